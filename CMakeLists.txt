@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.21)
+project(rankfold VERSION 0.1.0 LANGUAGES CXX)
+
+option(RANKFOLD_PYTHON "Build the Python extension" ${SKBUILD})
+option(RANKFOLD_TESTS "Build the native tests" OFF)
+option(RANKFOLD_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+
+if(RANKFOLD_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+endif()
+
+add_subdirectory(cpp)
+
+if(RANKFOLD_TESTS)
+  enable_testing()
+  add_subdirectory(cpp/tests)
+endif()

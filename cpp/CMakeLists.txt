@@ -1,0 +1,88 @@
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "rankfold's kernels use the vector types of GCC and Clang. Use one of those.")
+endif()
+
+find_package(Threads REQUIRED)
+include(cmake/FindEigenHeaders.cmake)
+
+function(rankfold_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cpp/src)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/cpp/include>)
+  # Only the kernels decide where a multiply and an add are fused.
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off -fno-math-errno
+                                           $<$<BOOL:${RANKFOLD_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_EXTENSIONS OFF)
+  if(RANKFOLD_PYTHON)
+    set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden
+                                               VISIBILITY_INLINES_HIDDEN ON)
+  endif()
+endfunction()
+
+# First, since these take longest to compile. -O3 would add a third to that, and no speed.
+add_library(rankfold_eigen OBJECT src/dense/eigen_svd.cpp src/dense/eigen_symmetric.cpp
+                                  src/dense/eigen_qr.cpp)
+rankfold_configure(rankfold_eigen)
+target_include_directories(rankfold_eigen SYSTEM PRIVATE ${RANKFOLD_EIGEN_INCLUDE_DIR})
+target_compile_definitions(rankfold_eigen PRIVATE EIGEN_DONT_PARALLELIZE)
+target_compile_options(rankfold_eigen PRIVATE $<$<CONFIG:Release>:-O2>)
+
+add_library(rankfold
+  $<TARGET_OBJECTS:rankfold_eigen>
+  src/runtime/buffer.cpp
+  src/runtime/machine.cpp
+  src/runtime/pool.cpp
+  src/runtime/team.cpp
+  src/kernels/dispatch.cpp
+  src/dense/lapack.cpp
+  src/dense/matrix.cpp
+  src/dense/orthonormalise.cpp
+  src/dense/products.cpp
+  src/dense/scatter.cpp
+  src/dense/svd.cpp
+  src/dense/symmetric_eigen.cpp
+  src/dense/table.cpp
+  src/dense/triangular_factor.cpp
+  src/dense/tridiagonal.cpp
+  src/dense/tridiagonalisation.cpp
+  src/operators/centred_table.cpp
+  src/operators/column_frame.cpp
+  src/operators/moments.cpp
+  src/operators/sample_weights.cpp
+  src/operators/scatter_operator.cpp
+  src/solvers/component_count.cpp
+  src/solvers/krylov_space.cpp
+  src/solvers/lanczos.cpp
+  src/solvers/pca.cpp
+  src/solvers/pca_accuracy.cpp
+  src/solvers/pca_model.cpp
+  src/solvers/pca_route.cpp
+  src/solvers/pca_spectrum.cpp
+  src/solvers/projection.cpp
+)
+add_library(rankfold::rankfold ALIAS rankfold)
+rankfold_configure(rankfold)
+target_link_libraries(rankfold PRIVATE Threads::Threads)
+
+function(rankfold_add_kernels name)
+  add_library(rankfold_${name} OBJECT src/kernels/kernels.cpp)
+  rankfold_configure(rankfold_${name})
+  target_compile_definitions(rankfold_${name} PRIVATE RANKFOLD_KERNEL_SET=${name})
+  target_compile_options(rankfold_${name} PRIVATE ${ARGN})
+  # Link-time optimisation could move wide instructions into baseline code.
+  set_target_properties(rankfold_${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF)
+  target_sources(rankfold PRIVATE $<TARGET_OBJECTS:rankfold_${name}>)
+endfunction()
+
+rankfold_add_kernels(baseline)
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__x86_64__ "" RANKFOLD_X86_64)
+if(RANKFOLD_X86_64)
+  rankfold_add_kernels(avx2 -mavx2 -mfma)
+  rankfold_add_kernels(avx512 -mavx512f -mavx512dq -mavx512vl -mfma)
+  target_compile_definitions(rankfold PRIVATE RANKFOLD_X86_KERNELS)
+endif()
+
+if(RANKFOLD_PYTHON)
+  add_subdirectory(python)
+endif()

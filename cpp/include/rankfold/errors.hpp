@@ -1,0 +1,36 @@
+// Bad arguments throw std::invalid_argument, and jobs too large for memory std::bad_alloc.
+// Non-convergence is not an error: results carry it as a status.
+#pragma once
+
+#include <new>
+#include <stdexcept>
+#include <string>
+
+#include "rankfold/view.hpp"
+
+namespace rankfold {
+
+/// The input holds NaN or infinity, first at this place in row order.
+class NonFiniteInput : public std::invalid_argument {
+ public:
+  NonFiniteInput(Index bad_row, Index bad_column)
+      : std::invalid_argument("the input has NaN or infinity at row " + std::to_string(bad_row) +
+                              ", column " + std::to_string(bad_column)),
+        row(bad_row),
+        column(bad_column) {}
+
+  Index row;
+  Index column;
+};
+
+/// A std::bad_alloc that says how much was needed.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& message) : message_(message) {}
+  const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  std::runtime_error message_;  // a string that copies without throwing
+};
+
+}  // namespace rankfold

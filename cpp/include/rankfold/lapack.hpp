@@ -1,0 +1,19 @@
+// The seam through which a host lends its LAPACK for large full factorisations.
+#pragma once
+
+#include "rankfold/view.hpp"
+
+namespace rankfold {
+
+/// Inputs are square and finite. A function that returns false leaves the job to Eigen.
+struct Lapack {
+  /// a = u diag(s) vh with s descending. `u` and `vh` are empty if only s is wanted.
+  bool (*svd)(View<const double> a, View<double> u, double* s, View<double> vh);
+  /// All eigenvalues in descending order, and their vectors in rows.
+  bool (*symmetric_eigen)(View<const double> a, double* values, View<double> vectors);
+};
+
+/// `lapack` must outlive its use. Null takes it back.
+void lend_lapack(const Lapack* lapack);
+
+}  // namespace rankfold

@@ -1,0 +1,95 @@
+// Principal component analysis of a table whose rows are observations. T is float or double.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "rankfold/projection.hpp"
+#include "rankfold/view.hpp"
+
+namespace rankfold {
+
+enum class PcaSolver { automatic, full, covariance_eigh, gram, lanczos, randomized };
+
+struct AllComponents {};
+
+/// The fewest components whose share of the variance reaches this fraction.
+struct VarianceShare {
+  double fraction;
+};
+
+/// The number of components that is most likely under probabilistic PCA (Minka's estimate).
+struct MostLikely {};
+
+struct PcaOptions {
+  std::variant<AllComponents, Index, VarianceShare, MostLikely> n_components;
+  bool scale = false;
+  double ddof = 1;
+  PcaSolver solver = PcaSolver::automatic;
+  /// Relative residual at which iteration may stop. With 0, `automatic` meets the accuracy rule and
+  /// a solver chosen by name goes on to rounding level.
+  double tol = 0;
+  /// The most passes of an iterative solver.
+  std::optional<Index> max_iter;
+  /// Makes `randomized` a sketch of fixed work, with this many power iterations.
+  std::optional<Index> iterated_power;
+  Index n_oversamples = 10;
+  std::uint64_t seed = 0;
+};
+
+struct PcaAccuracy {
+  /// Whether the variances meet the accuracy rule, or `tol` if that is looser.
+  bool converged = true;
+  /// Relative; 1 means that the variance is indistinguishable from zero.
+  std::vector<double> variance_error;
+  /// In radians.
+  std::vector<double> angle_error;
+  /// The variance repeats within the accuracy rule, so the direction is not unique.
+  std::vector<bool> tied;
+  /// False if a tie straddles the last kept component.
+  bool subspace_unique = true;
+};
+
+/// Variances are in standardised units if the fit was scaled. A variance may overflow or underflow
+/// where its deviation, its ratio and the components do not.
+template <class T>
+struct PcaModel {
+  Index n_samples = 0;
+  Index n_features = 0;
+  Index n_components = 0;
+
+  std::vector<T> components;  ///< row-major, n_components x n_features
+  std::vector<T> mean;
+  std::vector<T> scale;  ///< ones if unscaled
+  std::vector<T> inverse_scale;
+  std::vector<T> mean_residue;  ///< what rounding `mean` lost, times `inverse_scale`
+  std::vector<T> whitening;     ///< 1 / deviation, or 0 where the deviation is mere rounding
+
+  std::vector<double> explained_variance;
+  std::vector<double> explained_variance_ratio;
+  std::vector<double> singular_values;
+  std::vector<double> deviations;          ///< of each component's scores
+  std::vector<double> feature_deviations;  ///< of each scaled feature
+  double total_variance = 0;
+  double residual_sum_of_squares = 0;
+  double noise_deviation = 0;  ///< root of the mean variance in the directions left out
+
+  PcaSolver solver = PcaSolver::automatic;  ///< the one that gave the result
+  Index iterations = 0;                     ///< passes of an iterative solver, else 1
+  PcaAccuracy accuracy;
+
+  Projection<T> projection(bool whiten = false) const {
+    return {row_major(components.data(), n_components, n_features), mean.data(),
+            inverse_scale.data(), mean_residue.data(), whiten ? whitening.data() : nullptr};
+  }
+};
+
+/// `weights`, if given, holds one frequency per row.
+PcaModel<float> fit_pca(View<const float> table, const PcaOptions& options = {},
+                        const double* weights = nullptr);
+PcaModel<double> fit_pca(View<const double> table, const PcaOptions& options = {},
+                         const double* weights = nullptr);
+
+}  // namespace rankfold

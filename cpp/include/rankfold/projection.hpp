@@ -1,0 +1,30 @@
+// From rows to scores and back.
+#pragma once
+
+#include "rankfold/view.hpp"
+
+namespace rankfold {
+
+/// score(x) = whitening * components ((x - mean) * inverse_scale - mean_residue), all borrowed.
+template <class T>
+struct Projection {
+  View<const T> components;  ///< with contiguous rows
+  const T* mean;
+  const T* inverse_scale;
+  const T* mean_residue;
+  const T* whitening;  ///< may be null
+};
+
+/// Writes the scores, and returns whether all are finite, which they are not for a row that holds
+/// NaN or infinity. A row's scores have the same bits alone and in any batch. One row allocates
+/// nothing and takes no lock.
+bool project(const Projection<float>& onto, View<const float> rows, View<float> scores);
+bool project(const Projection<double>& onto, View<const float> rows, View<float> scores);
+bool project(const Projection<double>& onto, View<const double> rows, View<double> scores);
+
+/// The rows that have these scores and lie in the span of the components.
+void unproject(const Projection<float>& from, View<const float> scores, View<float> rows);
+void unproject(const Projection<double>& from, View<const float> scores, View<float> rows);
+void unproject(const Projection<double>& from, View<const double> scores, View<double> rows);
+
+}  // namespace rankfold

@@ -1,0 +1,46 @@
+// A matrix in someone else's memory.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+namespace rankfold {
+
+using Index = std::ptrdiff_t;
+
+/// Entry (i, j) is `data[i * row_stride + j * col_stride]`. Strides count entries, not bytes.
+template <class T>
+struct View {
+  T* data = nullptr;
+  Index rows = 0;
+  Index cols = 0;
+  Index row_stride = 0;
+  Index col_stride = 1;
+
+  T& operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
+  T* row(Index i) const { return data + i * row_stride; }
+
+  View transposed() const { return {data, cols, rows, col_stride, row_stride}; }
+  View block(Index i, Index j, Index height, Index width) const {
+    return {data + i * row_stride + j * col_stride, height, width, row_stride, col_stride};
+  }
+  View row_range(Index first, Index count) const { return block(first, 0, count, cols); }
+  View col_range(Index first, Index count) const { return block(0, first, rows, count); }
+
+  template <class U, class = std::enable_if_t<std::is_same_v<U, const T> && !std::is_const_v<T>>>
+  operator View<U>() const {
+    return {data, rows, cols, row_stride, col_stride};
+  }
+};
+
+template <class T>
+View<T> row_major(T* data, Index rows, Index cols) {
+  return {data, rows, cols, cols, 1};
+}
+
+template <class T>
+View<T> column_major(T* data, Index rows, Index cols) {
+  return {data, rows, cols, 1, rows};
+}
+
+}  // namespace rankfold

@@ -1,0 +1,113 @@
+// Between NumPy arrays and views, and between the interpreter and long calls.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "rankfold/rankfold.hpp"
+
+namespace rankfold::python {
+
+namespace py = pybind11;
+
+void bind_pca(py::module_& module);
+void bind_projection(py::module_& module);
+void lend_numpy_lapack();
+
+// Identity with NumPy's own descriptor settles most cases without a call into NumPy.
+template <class T>
+bool has_entries(const py::array& array) {
+  static PyObject* const native = py::dtype::of<T>().release().ptr();
+  const py::dtype dtype = array.dtype();
+  return dtype.ptr() == native ||
+         (dtype.itemsize() == sizeof(T) && dtype.equal(py::handle(native)));
+}
+
+inline py::array as_array(py::handle object) { return py::reinterpret_borrow<py::array>(object); }
+
+inline bool is_float32(py::handle object) {
+  return py::isinstance<py::array>(object) && has_entries<float>(as_array(object));
+}
+
+// The last two axes, if the object is an array that can be used in place. A vector is one row.
+template <class T>
+std::optional<View<T>> try_view(py::handle object) {
+  if (!py::isinstance<py::array>(object)) return std::nullopt;
+  const py::array array = as_array(object);
+  const Index last = array.ndim() - 1, entry = sizeof(T);
+  const Index *shape = array.shape(), *strides = array.strides();
+  auto address_bits = reinterpret_cast<std::uintptr_t>(array.data());
+  for (Index axis = 0; axis <= last; ++axis) {
+    if (shape[axis] > 1) address_bits |= std::uintptr_t(strides[axis]);
+  }
+  if (last < 0 || !has_entries<std::remove_const_t<T>>(array) ||
+      (address_bits % entry != 0 && array.size() > 0) ||
+      (!std::is_const_v<T> && !array.writeable())) {
+    return std::nullopt;
+  }
+  return View<T>{static_cast<T*>(const_cast<void*>(array.data())), last > 0 ? shape[last - 1] : 1,
+                 shape[last], last > 0 ? strides[last - 1] / entry : 0,
+                 shape[last] > 1 && array.size() > 0 ? strides[last] / entry : 1};
+}
+
+// For arrays that the Python layer has normalised.
+template <class T>
+View<T> view_of(py::handle object) {
+  if (const auto view = try_view<T>(object)) return *view;
+  throw py::type_error("Expected an aligned array of the computation's floating-point type.");
+}
+
+// Subclasses are left to Python, since they may mask entries.
+inline bool is_plain_array(py::handle object) {
+  static PyTypeObject* const ndarray = Py_TYPE(py::array_t<double>(0).ptr());
+  return Py_TYPE(object.ptr()) == ndarray;
+}
+
+template <class T>
+std::optional<View<T>> plain_vector(py::handle object, Index count) {
+  if (!is_plain_array(object) || as_array(object).ndim() != 1) return std::nullopt;
+  const auto view = try_view<T>(object);
+  return view && view->cols == count && view->col_stride == 1 ? view : std::nullopt;
+}
+
+template <class T>
+const T* vector_of(py::handle object, Index count) {
+  const View<const T> view = view_of<const T>(object);
+  if (view.rows != 1 || view.cols != count || view.col_stride != 1) {
+    throw py::value_error("Expected a contiguous vector of " + std::to_string(count) + " entries.");
+  }
+  return view.data;
+}
+
+template <class Out, class Container>
+py::array_t<Out> copy_to_array(const Container& values) {
+  py::array_t<Out> array(py::ssize_t(values.size()));
+  std::copy(values.begin(), values.end(), array.mutable_data());
+  return array;
+}
+
+template <class T>
+py::array_t<T> move_to_array(std::vector<T> values, Index rows, Index cols) {
+  auto owner = std::make_unique<std::vector<T>>(std::move(values));
+  const py::capsule base(owner.get(), [](void* p) { delete static_cast<std::vector<T>*>(p); });
+  return py::array_t<T>({rows, cols}, owner.release()->data(), base);
+}
+
+// Runs `job` without the GIL, and lets Ctrl-C stop it. A tiny job keeps the GIL, since taking it
+// back can cost a whole switch interval.
+template <class Job>
+auto run_released(double flops, Job job) {
+  if (flops < 1e5) return job();
+  const InterruptScope interruptible([] {
+    const py::gil_scoped_acquire gil;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+  });
+  const py::gil_scoped_release released;
+  return job();
+}
+
+}  // namespace rankfold::python

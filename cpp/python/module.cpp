@@ -1,0 +1,16 @@
+#include "bridge.hpp"
+
+PYBIND11_MODULE(_core, module) {
+  using namespace rankfold;
+  python::py::register_exception<NonFiniteInput>(module, "NonFiniteInput", PyExc_ValueError);
+  // pybind11 lets go of the GIL when it first loads NumPy's API, which must not happen later inside
+  // the initialiser of a static.
+  python::is_plain_array(python::py::none());
+  module.def("instruction_set", instruction_set);
+  module.def("num_threads", num_threads);
+  module.def("set_num_threads", set_num_threads);
+  module.attr("compiler") = __VERSION__;
+  python::bind_pca(module);
+  python::bind_projection(module);
+  python::lend_numpy_lapack();
+}

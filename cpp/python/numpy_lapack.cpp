@@ -1,0 +1,58 @@
+// Fills the LAPACK seam with numpy.linalg, so that the extension links no BLAS of its own.
+#include "bridge.hpp"
+
+namespace rankfold::python {
+namespace {
+
+template <class T>
+py::array borrowed(View<T> view) {
+  constexpr Index kEntry = sizeof(double);
+  return py::array_t<double>({view.rows, view.cols},
+                             {view.row_stride * kEntry, view.col_stride * kEntry}, view.data,
+                             py::none());
+}
+
+void copy_out(py::handle source, View<double> target) { borrowed(target)[py::ellipsis()] = source; }
+
+template <class Job>
+bool with_linalg(Job job) {
+  const py::gil_scoped_acquire gil;
+  const py::module_ linalg = py::module_::import("numpy.linalg");
+  try {
+    job(linalg);
+    return true;
+  } catch (const py::error_already_set& error) {
+    if (!error.matches(linalg.attr("LinAlgError"))) throw;
+    return false;
+  }
+}
+
+bool numpy_svd(View<const double> a, View<double> u, double* s, View<double> vh) {
+  return with_linalg([&](const py::module_& linalg) {
+    const py::object result = linalg.attr("svd")(borrowed(a), false, u.rows > 0);
+    if (u.rows == 0) return copy_out(result, row_major(s, 1, a.rows));
+    copy_out(result[py::int_(0)], u);
+    copy_out(result[py::int_(1)], row_major(s, 1, a.rows));
+    copy_out(result[py::int_(2)], vh);
+  });
+}
+
+// NumPy's values ascend, and its vectors are columns.
+bool numpy_symmetric_eigen(View<const double> a, double* values, View<double> vectors) {
+  return with_linalg([&](const py::module_& linalg) {
+    const py::tuple result = linalg.attr("eigh")(borrowed(a));
+    const Index size = a.rows;
+    copy_out(result[0], {values + size - 1, 1, size, 0, -1});
+    copy_out(result[1],
+             {vectors.row(size - 1), size, size, vectors.col_stride, -vectors.row_stride});
+  });
+}
+
+}  // namespace
+
+void lend_numpy_lapack() {
+  static constexpr Lapack kNumpy{numpy_svd, numpy_symmetric_eigen};
+  lend_lapack(&kNumpy);
+}
+
+}  // namespace rankfold::python

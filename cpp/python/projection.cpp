@@ -1,0 +1,91 @@
+#include "bridge.hpp"
+
+namespace rankfold::python {
+namespace {
+
+// The arrays of a Projection tuple, or nothing if one cannot be used in place.
+template <class T>
+std::optional<Projection<T>> projection_of(const py::tuple& arrays) {
+  View<const T> views[5];
+  for (int i = 0; i < 5; ++i) {
+    const py::handle array = PyTuple_GetItem(arrays.ptr(), i);
+    if (!array) throw py::error_already_set();
+    if (i == 4 && array.is_none()) break;
+    const std::optional<View<const T>> view = try_view<const T>(array);
+    const Index length = i == 4 ? views[0].rows : views[0].cols;
+    if (!view || view->col_stride != 1 || (i > 0 && (view->rows != 1 || view->cols != length))) {
+      return std::nullopt;
+    }
+    views[i] = *view;
+  }
+  return Projection<T>{views[0], views[1].data, views[2].data, views[3].data, views[4].data};
+}
+
+// Calls job(projection, Data{}) in the precisions of the arrays. Returns false if they do not suit.
+template <class Job>
+bool with_projection(py::handle data, const py::tuple& arrays, Job job) {
+  const bool narrow = is_float32(data);
+  if (const auto wide = projection_of<double>(arrays)) {
+    return narrow ? job(*wide, float{}) : job(*wide, double{});
+  }
+  const auto single = projection_of<float>(arrays);
+  return single && narrow && job(*single, float{});
+}
+
+template <class T>
+double flops_of(const Projection<T>& projection, Index rows) {
+  return 2 * double(rows) * double(projection.components.rows) * double(projection.components.cols);
+}
+
+template <class A, class B>
+bool overlap(View<A> a, View<B> b) {
+  const auto below = std::less<const void*>();
+  return below(a.data, b.data + b.cols) && below(b.data, a.data + a.cols);
+}
+
+// The whole of transform_one for well-formed arguments. None leaves the rest to Python.
+py::object try_project_row(py::handle x, const py::tuple& arrays, py::object out) {
+  const bool done = with_projection(x, arrays, [&](const auto& onto, auto entry) {
+    using Data = decltype(entry);
+    const Index k = onto.components.rows;
+    const auto row = plain_vector<const Data>(x, onto.components.cols);
+    if (!row || k == 0) return false;
+    if (out.is_none()) out = py::array_t<Data>(k);
+    const auto scores = plain_vector<Data>(out, k);
+    return scores && !overlap(*row, *scores) &&
+           run_released(flops_of(onto, 1), [&] { return project(onto, *row, *scores); });
+  });
+  return done ? out : py::none();
+}
+
+[[noreturn]] void refuse_arrays() {
+  throw py::value_error("The model's components_, mean_ and other arrays do not fit together.");
+}
+
+}  // namespace
+
+void bind_projection(py::module_& module) {
+  module.def("try_project_row", try_project_row);
+  module.def("project", [](py::handle x, const py::tuple& arrays, py::handle out) {
+    bool finite = false;
+    const bool suitable = with_projection(x, arrays, [&](const auto& onto, auto entry) {
+      const auto rows = view_of<const decltype(entry)>(x);
+      const auto scores = view_of<decltype(entry)>(out);
+      finite = run_released(flops_of(onto, rows.rows), [&] { return project(onto, rows, scores); });
+      return true;
+    });
+    if (!suitable) refuse_arrays();
+    return finite;
+  });
+  module.def("unproject", [](py::handle z, const py::tuple& arrays, py::handle out) {
+    const bool suitable = with_projection(z, arrays, [&](const auto& from, auto entry) {
+      const auto scores = view_of<const decltype(entry)>(z);
+      const auto rows = view_of<decltype(entry)>(out);
+      run_released(flops_of(from, rows.rows), [&] { unproject(from, scores, rows); });
+      return true;
+    });
+    if (!suitable) refuse_arrays();
+  });
+}
+
+}  // namespace rankfold::python

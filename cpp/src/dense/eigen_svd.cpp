@@ -1,0 +1,64 @@
+// Eigen deprecates choosing the factors at run time, but the alternative compiles the SVD twice.
+#define EIGEN_NO_DEPRECATED_WARNING
+#include <Eigen/SVD>
+#include <cmath>
+
+#include "dense/eigen.hpp"
+#include "dense/eigen_bridge.hpp"
+#include "dense/products.hpp"
+#include "dense/random.hpp"
+
+namespace rankfold {
+namespace {
+
+// Divide and conquer reports success even where it has failed, so one random vector checks that
+// the factors are orthogonal and reproduce a. Values alone must add up to a's norm.
+bool passes_probe(const Matrix& a, const DenseSvd& svd) {
+  const Index size = a.rows();
+  const double allowed = 64 * kEpsilon * double(size);
+  if (svd.u.rows() == 0) {
+    double squares = 0;
+    for (Index i = 0; i < size; ++i) squares += dot(a.row(i), a.row(i), size);
+    return std::abs(dot(svd.s.data(), svd.s.data(), size) - squares) <= allowed * squares;
+  }
+  const auto agree = [&](const Matrix& x, const Matrix& y, double magnitude) {
+    return std::equal(x.row(0), x.row(0) + size, y.row(0),
+                      [&](double p, double q) { return std::abs(p - q) <= allowed * magnitude; });
+  };
+  const Matrix x(1, size);
+  Random().fill(x);
+  const Matrix xu = product(x, svd.u), xvh = product(x, svd.vh);
+  if (!agree(product(xu, svd.u.span().transposed()), x, 1) ||
+      !agree(product(xvh, svd.vh.span().transposed()), x, 1)) {
+    return false;
+  }
+  for (Index j = 0; j < size; ++j) xu(0, j) *= svd.s[j];
+  return agree(product(xu, svd.vh), product(x, a), svd.s[0]);
+}
+
+DenseSvd decompose(ConstSpan a, bool with_vectors, int largest_for_jacobi) {
+  Eigen::BDCSVD<Eigen::MatrixXd> solver;
+  solver.setSwitchSize(largest_for_jacobi);
+  solver.compute(to_eigen(a), with_vectors ? Eigen::ComputeFullU | Eigen::ComputeFullV : 0);
+  const double* values = solver.singularValues().data();
+  DenseSvd svd{{}, Values(values, values + a.rows), {}};
+  if (with_vectors) {
+    svd.u = Matrix(span_of(solver.matrixU()));
+    svd.vh = Matrix(span_of(solver.matrixV()).transposed());
+  }
+  return svd;
+}
+
+}  // namespace
+
+DenseSvd eigen_svd(ConstSpan square, bool with_vectors) {
+  const double factor = normalising_factor(largest_magnitude(square));
+  const Matrix a(square);
+  for (Index i = 0; i < a.rows(); ++i) scale(a.row(i), a.cols(), factor);
+  DenseSvd svd = decompose(a, with_vectors, 16);
+  if (!passes_probe(a, svd)) svd = decompose(a, with_vectors, int(a.rows()) + 16);
+  scale(svd.s.data(), a.rows(), 1 / factor);
+  return svd;
+}
+
+}  // namespace rankfold

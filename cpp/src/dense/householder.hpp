@@ -1,0 +1,33 @@
+// Householder reflections H = I - tau v v', on data scaled to about 1.
+#pragma once
+
+#include <cmath>
+
+#include "dense/matrix.hpp"
+
+namespace rankfold {
+
+// With v = (1, scale * tail), H takes (head, tail) to (image, 0).
+struct Reflection {
+  double image, tau, scale;
+};
+
+inline Reflection reflection(double head, double tail_squares) {
+  // Such a tail is far below rounding, and working on it would lead into slow subnormal numbers.
+  if (tail_squares < 1e-200) return {head, 0, 0};
+  const double image = -std::copysign(std::sqrt(head * head + tail_squares), head);
+  return {image, (image - head) / image, 1 / (head - image)};
+}
+
+// The upper triangular T of H_0 H_1 ... = I - V' T V grows by one column per reflection:
+// T(:j, j) = -tau T(:j, :j) overlaps, where overlaps[i] is v_i . v_j.
+inline void extend_block_reflection(Span t, Index j, double tau, const double* overlaps) {
+  for (Index i = 0; i < j; ++i) {
+    double sum = 0;
+    for (Index p = i; p < j; ++p) sum += t(i, p) * overlaps[p];
+    t(i, j) = -tau * sum;
+  }
+  t(j, j) = tau;
+}
+
+}  // namespace rankfold

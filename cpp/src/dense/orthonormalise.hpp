@@ -1,0 +1,16 @@
+#pragma once
+
+#include "dense/matrix.hpp"
+#include "dense/random.hpp"
+
+namespace rankfold {
+
+// Gram-Schmidt on the rows from `first` on, in order; the rows before it are orthonormal already.
+// A row that is zero, or depends on earlier ones to rounding level, gives way to a random one.
+// There are no more rows than columns, and their squares do not overflow.
+void orthonormalise(Span rows, Index first, Random& random);
+
+// Scales to length 1 and returns the old length. A row too short to square becomes zero.
+double normalise(double* row, Index count);
+
+}  // namespace rankfold

@@ -1,0 +1,126 @@
+#include "dense/products.hpp"
+
+#include "kernels/dispatch.hpp"
+#include "runtime/team.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr Index kDepth = kInPlaceRows;  // a panel this deep stays in the first-level cache
+constexpr Index kTaskRows = 256;
+constexpr Index kTaskCols = 192;  // whole panels on every instruction set
+constexpr Index kDotDepth = 512;
+constexpr Index kFewRows = 32;  // with no more, packing the other operand does not pay
+
+double flops(Index rows, Index cols, Index depth) {
+  return 2 * double(rows) * double(cols) * double(depth);
+}
+
+Update after_first(Update update, Index start) {
+  return start > 0 && update == Update::assign ? Update::add : update;
+}
+
+void multiply_packing(ConstSpan a, const Table& b, Range cols, Span c, Update update,
+                      double* scratch) {
+  const Index width = kernels::active().f64.panel_width;
+  for (Index p = 0; p < a.cols; p += kDepth) {
+    checkpoint();
+    const Range depth = b.all_rows().from(p, kDepth);
+    const kernels::Panels<double> panels = b.pack_panels(depth, cols, scratch);
+    kernels::Lookahead ahead = b.lookahead(b.all_rows().from(p + kDepth, kDepth), cols,
+                                           flops(a.rows, cols.count, depth.count) / 2);
+    for (Index j = 0; j < cols.count; j += width) {
+      const Index count = std::min(width, cols.count - j);
+      multiply_block(a.col_range(p, depth.count),
+                     {panels.data + j * depth.count, depth.count, count, width, 1},
+                     c.col_range(cols.first + j, count), after_first(update, p), ahead);
+    }
+  }
+}
+
+}  // namespace
+
+void multiply_block(ConstSpan a, ConstSpan b, Span c, Update update, kernels::Lookahead& ahead) {
+  kernels::active().multiply({c.rows, c.cols, a.cols, a.data, a.row_stride, a.col_stride, b.data,
+                              b.row_stride, c.data, c.row_stride, update},
+                             ahead);
+}
+
+void dot_rows_block(ConstSpan a, ConstSpan b, Span c, kernels::Lookahead& ahead) {
+  for (Index p = 0; p == 0 || p < a.cols; p += kDotDepth) {
+    kernels::active().f64.dots(
+        {a.rows, b.rows, std::min(kDotDepth, a.cols - p), a.data + p, a.row_stride, b.data + p,
+         b.row_stride, c.data, c.row_stride, p > 0},
+        ahead);
+  }
+}
+
+void multiply(ConstSpan a, const Table& b, Span c, Update update) {
+  if (a.cols == 0 && update == Update::assign) fill(c, 0);
+  const Index across = divide_up(c.cols, kTaskCols), down = divide_up(c.rows, kTaskRows);
+  const Team team(across * down, flops(c.rows + kFewRows, c.cols, a.cols));
+  const Index scratch_size = std::min(a.cols, kDepth) * kTaskCols;
+  const Buffer<double> scratch(team.size(), scratch_size);
+  team.run([&](Index task, int member) {
+    const Range rows = Range{0, c.rows}.part(task / across, down, 8);
+    multiply_packing(a.row_range(rows.first, rows.count), b,
+                     b.all_cols().part(task % across, across, kTaskCols / 8),
+                     c.row_range(rows.first, rows.count), update,
+                     scratch.data() + member * scratch_size);
+  });
+}
+
+void multiply(ConstSpan a, ConstSpan b, Span c, Update update) {
+  const bool b_is_small = b.rows * b.cols <= kDepth * kFewRows;
+  if (b.col_stride != 1 || (a.rows > kFewRows && !b_is_small)) {
+    return multiply(a, Table(b), c, update);
+  }
+  // Few rows of b at a time, so that the hardware prefetcher can follow each of them.
+  constexpr Index kStreams = 32, kStreamCols = 4 * kTaskCols;
+  const Index across = divide_up(c.cols, kStreamCols), down = divide_up(c.rows, kTaskRows);
+  const Index depth = b_is_small ? kDepth : kStreams;
+  Team(across * down, flops(c.rows + 8, c.cols, a.cols)).run([&](Index task, int) {
+    const Range rows = Range{0, c.rows}.from(task / across * kTaskRows, kTaskRows);
+    const Range cols = Range{0, c.cols}.part(task % across, across, kTaskCols / 8);
+    kernels::Lookahead none{};
+    for (Index p = 0; p == 0 || p < a.cols; p += depth) {
+      const Index count = std::min(depth, a.cols - p);
+      multiply_block(
+          a.block(rows.first, p, rows.count, count), b.block(p, cols.first, count, cols.count),
+          c.block(rows.first, cols.first, rows.count, cols.count), after_first(update, p), none);
+    }
+  });
+}
+
+Matrix product(ConstSpan a, ConstSpan b) {
+  Matrix c = Matrix::uninitialised(a.rows, b.cols);
+  multiply(a, b, c);
+  return c;
+}
+
+// Each task packs its columns of b whole before it writes any.
+void premultiply(ConstSpan a, Span b) { multiply(a, Table(ConstSpan(b)), b); }
+
+void dot_rows(ConstSpan a, ConstSpan b, Span c) {
+  if (std::min(a.rows, b.rows) > kFewRows && std::max(a.rows, b.rows) > kTaskCols) {
+    return multiply(a, b.transposed(), c);
+  }
+  constexpr Index kRows = 24;
+  const Index down = divide_up(a.rows, kRows), across = divide_up(b.rows, kRows);
+  Team(down * across, flops(a.rows + 8, b.rows + 8, a.cols)).run([&](Index task, int) {
+    const Range rows = Range{0, a.rows}.from(task / across * kRows, kRows);
+    const Range cols = Range{0, b.rows}.from(task % across * kRows, kRows);
+    kernels::Lookahead none{};
+    dot_rows_block(a.row_range(rows.first, rows.count), b.row_range(cols.first, cols.count),
+                   c.block(rows.first, cols.first, rows.count, cols.count), none);
+  });
+}
+
+double dot(const double* a, const double* b, Index count) {
+  double result = 0;
+  kernels::Lookahead none{};
+  dot_rows_block(row_major(a, 1, count), row_major(b, 1, count), row_major(&result, 1, 1), none);
+  return result;
+}
+
+}  // namespace rankfold

@@ -1,0 +1,23 @@
+// One pass over a table A for its column totals and, if wanted, A'A.
+#pragma once
+
+#include "dense/matrix.hpp"
+#include "dense/table.hpp"
+
+namespace rankfold {
+
+struct Scatter {
+  Values sums;  // weighted like the squares
+  Values squares;
+  Values nonzero;  // positive where a column has any entry but zero
+  Matrix products;
+  // Bounds the rounding of products(i, j), relative to sqrt(squares[i] * squares[j]).
+  double rounding = 0;
+};
+
+Scatter column_totals(const Table& table);
+
+// Blocks of rows are multiplied out in the precision `tiles`, and added up in float64.
+Scatter scatter(const Table& table, Precision tiles);
+
+}  // namespace rankfold

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "dense/matrix.hpp"
+#include "dense/table.hpp"
+
+namespace rankfold {
+
+// The upper triangular R of A = Q R, by Householder reflections in one pass over blocks of rows.
+// R has A's singular values and right vectors, and is backward stable. A is scaled to about 1.
+Matrix triangular_factor(const Table& table);
+
+}  // namespace rankfold

@@ -1,0 +1,49 @@
+// Sums and sums of squares down packed columns.
+#pragma once
+
+#include "kernels/simd.hpp"
+
+namespace rankfold::kernels {
+namespace {
+
+// No chain of additions in T is longer than this, a small fraction of a product tile's. The squares
+// therefore serve as a reference by which to measure the tiles' rounding.
+constexpr Index kShortChain = 16;
+
+template <bool Weighted, class T>
+void add_vector_totals(const T* column, Index depth, const T* weight, const ColumnTotals& totals,
+                       Index j) {
+  constexpr int kChains = 4;
+  Bits<T> seen{};
+  for (Index start = 0; start < depth; start += kChains * kShortChain) {
+    Vector<T> sums[kChains] = {}, squares[kChains] = {};
+    const auto take = [&](Index i, int chain) __attribute__((always_inline)) {
+      const Vector<T> x = load(column + i * kPanelWidth<T>);
+      sums[chain] = Weighted ? multiply_add(x, splat(weight[i]), sums[chain]) : sums[chain] + x;
+      squares[chain] = multiply_add(x, x, squares[chain]);
+      seen |= Bits<T>(x);
+    };
+    const Index end = least(start + kChains * kShortChain, depth);
+    Index i = start;
+    for (; i + kChains <= end; i += kChains) {
+      RANKFOLD_UNROLL
+      for (int chain = 0; chain < kChains; ++chain) take(i + chain, chain);
+    }
+    for (; i < end; ++i) take(i, 0);
+    add_to(totals.sums + j, (sums[0] + sums[1]) + (sums[2] + sums[3]));
+    add_to(totals.squares + j, (squares[0] + squares[1]) + (squares[2] + squares[3]));
+  }
+  add_to(totals.nonzero + j, Vector<T>(seen) == 0 ? splat(T(0)) : splat(T(1)));
+}
+
+template <class T>
+void add_column_totals(const Panels<T>& block, const T* weight, const ColumnTotals& totals) {
+  for (Index j = 0; j < block.cols; j += kLanes<T>) {
+    const T* column = block.data + j / kPanelWidth<T> * block.panel_stride + j % kPanelWidth<T>;
+    weight ? add_vector_totals<true>(column, block.depth, weight, totals, j)
+           : add_vector_totals<false>(column, block.depth, weight, totals, j);
+  }
+}
+
+}  // namespace
+}  // namespace rankfold::kernels

@@ -1,0 +1,34 @@
+// Compiled once per instruction set. The table is the only symbol that leaves the object.
+#include "kernels/kernels.hpp"
+
+#include "kernels/column_totals.hpp"
+#include "kernels/dots.hpp"
+#include "kernels/pack.hpp"
+#include "kernels/products.hpp"
+#include "kernels/sturm.hpp"
+#include "kernels/symmetric_sweep.hpp"
+
+#define RANKFOLD_QUOTE(name) #name
+#define RANKFOLD_NAME(name) RANKFOLD_QUOTE(name)
+
+namespace rankfold::kernels {
+namespace {
+
+template <class T>
+constexpr TypedKernels<T> kTyped = {kPanelWidth<T>, pack<float, T>, add_cross_products<T>,
+                                    add_column_totals<T>, dots<T>};
+
+}  // namespace
+
+const Kernels RANKFOLD_KERNEL_SET = {
+    RANKFOLD_NAME(RANKFOLD_KERNEL_SET),
+    kRoundsPerStep * kTileRows * kPanelWidth<double>,
+    kTyped<float>,
+    kTyped<double>,
+    pack<double, double>,
+    multiply,
+    symmetric_sweep,
+    count_below,
+};
+
+}  // namespace rankfold::kernels

@@ -1,0 +1,125 @@
+// The SIMD loops, as one table of function pointers per instruction set.
+//
+// The per-set objects include this header, so it holds plain aggregates only: an inline function
+// here could be emitted with AVX instructions, and the linker could hand that copy to baseline
+// code.
+#pragma once
+
+#include <cstddef>
+
+namespace rankfold::kernels {
+
+using Index = std::ptrdiff_t;
+
+// Memory that will be read next, as `runs` runs of `run_bytes` bytes. Kernels request
+// `lines_per_step` cache lines of it at each step, which hides its latency behind their arithmetic.
+struct Lookahead {
+  const char* run;
+  Index offset, run_bytes, run_stride, runs;
+  Index lines_per_step;
+};
+
+// x -> ((x - shift) * factor - residue) * weight. The first three are per feature, and all or none
+// of them are null. The weight is per sample, and may be null.
+template <class T>
+struct Affine {
+  const T *shift, *factor, *residue, *weight;
+};
+
+// Copies entry (i, j) through an affine map to
+//   target[(j / panel_width) * panel_stride + i * target_stride + j % panel_width],
+// which is row-major when panel_stride is panel_width. Rows are written in whole vectors.
+template <class In, class Out>
+struct Pack {
+  const In* source;
+  Index rows, cols, row_stride, col_stride;
+  Affine<Out> affine;
+  bool features_are_rows;
+  Out* target;
+  Index target_stride, panel_stride;
+};
+
+// `depth` rows, packed in panels whose target_stride is the panel width.
+template <class T>
+struct Panels {
+  const T* data;
+  Index depth, cols, panel_stride;
+};
+
+enum class Update { assign, add, subtract };
+
+// c (rows x cols) from a (rows x depth) times b (depth x cols).
+struct Product {
+  Index rows, cols, depth;
+  const double* a;
+  Index a_row_stride, a_depth_stride;
+  const double* b;
+  Index b_stride;
+  double* c;
+  Index c_stride;
+  Update update;
+};
+
+// c (rows x cols) from a (rows x depth) times the transpose of b (cols x depth). Each entry is
+// summed in an order that depends on the depth alone.
+template <class T>
+struct Dots {
+  Index rows, cols, depth;
+  const T* a;
+  Index a_stride;
+  const T* b;
+  Index b_stride;
+  T* c;
+  Index c_stride;
+  bool accumulate;
+};
+
+// Per-column totals, each with room for whole panels.
+struct ColumnTotals {
+  double* sums;
+  double* squares;
+  double* nonzero;  // positive once any entry is not zero, even if its square underflows
+};
+
+// One step of tridiagonalisation on the leading `size` rows of a symmetric matrix:
+// A -= v w' + w v', then y = A u. It keeps the lower triangle and the whole diagonal blocks of
+// kSymmetricBlock rows. All arrays are padded to whole blocks, the vectors with zeros.
+constexpr Index kSymmetricBlock = 8;
+struct SymmetricSweep {
+  double* a;
+  Index size, stride;
+  const double *v, *w, *u;
+  double* y;
+};
+
+constexpr int kSturmShifts = 16;
+
+template <class T>
+struct TypedKernels {
+  Index panel_width;
+  void (*pack_float)(const Pack<float, T>&);
+  // c += a'b, or its upper triangle if a and b are the same. c has room for whole panels both ways.
+  void (*add_cross_products)(const Panels<T>& a, const Panels<T>& b, double* c, Index c_stride,
+                             Lookahead&);
+  // The sums take one more factor of `weight`, so that both totals carry its square.
+  void (*add_column_totals)(const Panels<T>&, const T* weight, const ColumnTotals&);
+  void (*dots)(const Dots<T>&, Lookahead&);
+};
+
+struct Kernels {
+  const char* name;
+  Index fmas_per_step;  // multiply-adds between two lookahead steps, counted in doubles
+  TypedKernels<float> f32;
+  TypedKernels<double> f64;
+  void (*pack_double)(const Pack<double, double>&);
+  void (*multiply)(const Product&, Lookahead&);
+  void (*symmetric_sweep)(const SymmetricSweep&);
+  // Eigenvalues below each of kSturmShifts shifts. Coupling i joins rows i - 1 and i: the first is
+  // zero, and the others are not.
+  void (*count_below)(const double* diagonal, const double* couplings_squared, Index size,
+                      const double* shifts, double* counts);
+};
+
+extern const Kernels baseline, avx2, avx512;
+
+}  // namespace rankfold::kernels

@@ -1,0 +1,236 @@
+// Vectors of the width that this object is compiled for. Everything has internal linkage.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#if defined(__AVX2__)
+#include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
+#include "kernels/kernels.hpp"
+
+#define RANKFOLD_INLINE inline __attribute__((always_inline))
+#define RANKFOLD_UNROLL _Pragma("GCC unroll 32")
+
+namespace rankfold::kernels {
+namespace {
+
+#if defined(__AVX512F__)
+constexpr int kVectorBytes = 64;
+#elif defined(__AVX2__)
+constexpr int kVectorBytes = 32;
+#else
+constexpr int kVectorBytes = 16;
+#endif
+
+// A product tile of kTileRows x kTileVectors accumulators fills three quarters of the registers.
+// Without fused multiply-add, the products need registers of their own.
+constexpr int kTileRows = kVectorBytes == 64 ? 8 : 4;
+constexpr int kTileVectors = kVectorBytes == 16 ? 2 : 3;
+
+template <class T>
+constexpr int kLanes = kVectorBytes / int(sizeof(T));
+
+template <class T>
+constexpr int kPanelWidth = kTileVectors * kLanes<T>;
+
+template <class T>
+struct VectorTypes {
+  using Integer = std::conditional_t<sizeof(T) == 8, long long, int>;
+  typedef T Values __attribute__((vector_size(kVectorBytes)));
+  typedef T Unaligned __attribute__((vector_size(kVectorBytes), aligned(sizeof(T))));
+  typedef Integer Bits __attribute__((vector_size(kVectorBytes)));
+};
+
+template <class T>
+using Vector = typename VectorTypes<T>::Values;
+template <class T>
+using Bits = typename VectorTypes<T>::Bits;
+template <class V>
+using Lane = std::remove_reference_t<decltype(std::declval<V&>()[0])>;
+
+using Doubles = Vector<double>;
+using Floats = Vector<float>;
+
+RANKFOLD_INLINE Index least(Index a, Index b) { return a < b ? a : b; }
+
+template <class T>
+RANKFOLD_INLINE Vector<T> splat(T value) {
+  return value - Vector<T>{};
+}
+
+template <class T>
+RANKFOLD_INLINE Vector<T> load(const T* source) {
+  return *reinterpret_cast<const typename VectorTypes<T>::Unaligned*>(source);
+}
+
+template <class T>
+RANKFOLD_INLINE void store(T* target, Vector<T> values) {
+  *reinterpret_cast<typename VectorTypes<T>::Unaligned*>(target) = values;
+}
+
+// The first `count` lanes; the others are zero, and their memory is not touched.
+template <class Out, class In>
+RANKFOLD_INLINE Vector<Out> gather(const In* source, Index stride, Index count) {
+  Vector<Out> values{};
+  RANKFOLD_UNROLL
+  for (int i = 0; i < kLanes<Out>; ++i) values[i] = i < count ? Out(source[i * stride]) : Out(0);
+  return values;
+}
+
+// Per set: a * b + c; loads and stores of the first `count` lanes; the low half as doubles.
+// Contraction is off, so that arithmetic is fused here and nowhere else, and tiles of different
+// shapes round alike.
+#if defined(__AVX512F__)
+RANKFOLD_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
+  return _mm512_fmadd_pd(a, b, c);
+}
+RANKFOLD_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
+  return _mm512_fmadd_ps(a, b, c);
+}
+RANKFOLD_INLINE Doubles load_first(const double* source, Index count) {
+  return _mm512_maskz_loadu_pd(__mmask8((1u << count) - 1), source);
+}
+RANKFOLD_INLINE Floats load_first(const float* source, Index count) {
+  return _mm512_maskz_loadu_ps(__mmask16((1u << count) - 1), source);
+}
+RANKFOLD_INLINE void store_first(double* target, Doubles values, Index count) {
+  _mm512_mask_storeu_pd(target, __mmask8((1u << count) - 1), values);
+}
+RANKFOLD_INLINE Doubles load_widened(const float* source) {
+  return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(source));
+}
+RANKFOLD_INLINE Doubles widen_low(Floats values) {
+  return _mm512_maskz_cvtps_pd(0xff, _mm512_maskz_extractf32x8_ps(0xff, values, 0));
+}
+#elif defined(__AVX2__)
+RANKFOLD_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) {
+  return _mm256_fmadd_pd(a, b, c);
+}
+RANKFOLD_INLINE Floats multiply_add(Floats a, Floats b, Floats c) {
+  return _mm256_fmadd_ps(a, b, c);
+}
+RANKFOLD_INLINE __m256i first_doubles(Index count) {
+  return __m256i(Bits<double>{0, 1, 2, 3} < count);
+}
+RANKFOLD_INLINE Doubles load_first(const double* source, Index count) {
+  return _mm256_maskload_pd(source, first_doubles(count));
+}
+RANKFOLD_INLINE Floats load_first(const float* source, Index count) {
+  return _mm256_maskload_ps(source, __m256i(Bits<float>{0, 1, 2, 3, 4, 5, 6, 7} < int(count)));
+}
+RANKFOLD_INLINE void store_first(double* target, Doubles values, Index count) {
+  _mm256_maskstore_pd(target, first_doubles(count), values);
+}
+RANKFOLD_INLINE Doubles load_widened(const float* source) {
+  return _mm256_cvtps_pd(_mm_loadu_ps(source));
+}
+RANKFOLD_INLINE Doubles widen_low(Floats values) {
+  return _mm256_cvtps_pd(_mm256_castps256_ps128(values));
+}
+#else
+#if defined(__aarch64__)
+RANKFOLD_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return vfmaq_f64(c, a, b); }
+RANKFOLD_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return vfmaq_f32(c, a, b); }
+#else
+RANKFOLD_INLINE Doubles multiply_add(Doubles a, Doubles b, Doubles c) { return a * b + c; }
+RANKFOLD_INLINE Floats multiply_add(Floats a, Floats b, Floats c) { return a * b + c; }
+#endif
+template <class T>
+RANKFOLD_INLINE Vector<T> load_first(const T* source, Index count) {
+  return gather<T>(source, 1, count);
+}
+RANKFOLD_INLINE void store_first(double* target, Doubles values, Index count) {
+  if (count > 0) target[0] = values[0];
+  if (count > 1) target[1] = values[1];
+}
+RANKFOLD_INLINE Doubles load_widened(const float* source) { return Doubles{source[0], source[1]}; }
+RANKFOLD_INLINE Doubles widen_low(Floats values) { return Doubles{values[0], values[1]}; }
+#endif
+
+// `count` lanes if Partial, else all of them, converted to Out.
+template <class Out, bool Partial, class In>
+RANKFOLD_INLINE Vector<Out> load_as(const In* source, [[maybe_unused]] Index count) {
+  if constexpr (std::is_same_v<In, Out>) {
+    return Partial ? load_first(source, count) : load(source);
+  } else {
+    return Partial ? widen_low(load_first(source, count)) : load_widened(source);
+  }
+}
+
+// Cut both vectors into blocks of Block lanes. The result alternates a's and b's even blocks
+// (Parity 0) or their odd blocks (Parity 1). Doubling Block from 1 transposes a square of vectors.
+template <int Block, int Parity, class V, int... I>
+RANKFOLD_INLINE V interleave(V a, V b, std::integer_sequence<int, I...>) {
+  constexpr int kCount = sizeof...(I);
+#if defined(__clang__)
+  return __builtin_shufflevector(a, b, (I + Parity * Block + (I & Block ? kCount - Block : 0))...);
+#else
+  return __builtin_shuffle(
+      a, b, Bits<Lane<V>>{(I + Parity * Block + (I & Block ? kCount - Block : 0))...});
+#endif
+}
+
+template <int Block, int Parity, class V>
+RANKFOLD_INLINE V interleave(V a, V b) {
+  return interleave<Block, Parity>(a, b, std::make_integer_sequence<int, kLanes<Lane<V>>>{});
+}
+
+template <int Block = 1, class V, int Count>
+RANKFOLD_INLINE void transpose(V (&square)[Count]) {
+  if constexpr (Block < Count) {
+    RANKFOLD_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      if (i & Block) continue;
+      const V a = square[i], b = square[i | Block];
+      square[i] = interleave<Block, 0>(a, b);
+      square[i | Block] = interleave<Block, 1>(a, b);
+    }
+    transpose<2 * Block>(square);
+  }
+}
+
+// Leaves the sum of vectors[i]'s lanes in lane i % lanes of vectors[i / lanes]. Every sum is the
+// same tree of additions, whatever Count is.
+template <int Count, int Block = 1, class V>
+RANKFOLD_INLINE void sum_lanes(V* vectors) {
+  if constexpr (Block < kLanes<Lane<V>>) {
+    RANKFOLD_UNROLL
+    for (int i = 0; i < Count; i += 2) {
+      const V a = vectors[i], b = vectors[i + 1 < Count ? i + 1 : i];
+      vectors[i / 2] = interleave<Block, 0>(a, b) + interleave<Block, 1>(a, b);
+    }
+    sum_lanes<(Count + 1) / 2, 2 * Block>(vectors);
+  }
+}
+
+// Adds every lane to a double of its own.
+RANKFOLD_INLINE void add_to(double* target, Doubles values) {
+  store(target, load(target) + values);
+}
+
+RANKFOLD_INLINE void add_to(double* target, Floats values) {
+  add_to(target, widen_low(values));
+  add_to(target + kLanes<double>, widen_low(interleave<kLanes<double>, 1>(values, values)));
+}
+
+// Tiles take a lookahead step after this many rounds of their inner loop.
+constexpr Index kRoundsPerStep = 8;
+
+RANKFOLD_INLINE void step(Lookahead& ahead) {
+  constexpr Index kLineBytes = 64;
+  for (Index i = 0; i < ahead.lines_per_step && ahead.runs > 0; ++i) {
+    __builtin_prefetch(ahead.run + ahead.offset, 0, 2);
+    ahead.offset += kLineBytes;
+    if (ahead.offset >= ahead.run_bytes) {
+      ahead.offset = 0;
+      if (--ahead.runs > 0) ahead.run += ahead.run_stride;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace rankfold::kernels

@@ -1,0 +1,73 @@
+#include "operators/moments.hpp"
+
+#include <stdexcept>
+#include <string>
+
+#include "operators/column_frame.hpp"
+
+namespace rankfold {
+namespace {
+
+// The first column whose squares were not safe from overflow and underflow, or -1.
+Index column_out_of_range(const Scatter& totals, Precision tiles) {
+  const double limit = tiles == Precision::float32 ? 0x1p70 : 0x1p600;
+  for (Index j = 0; j < count_of(totals.squares); ++j) {
+    const double squares = totals.squares[j];
+    if (!(squares < limit) || (squares < 1 / limit && totals.nonzero[j] > 0)) return j;
+  }
+  return -1;
+}
+
+// Whether some shift is so far from its mean that correcting for it would cancel four bits.
+bool shift_is_poor(const Scatter& totals, double weight) {
+  for (Index j = 0; j < count_of(totals.squares); ++j) {
+    if (totals.sums[j] * totals.sums[j] / weight > totals.squares[j] * 15 / 16) return true;
+  }
+  return false;
+}
+
+// Scatter about the mean from scatter about the shift s:  S = S_s - n (m - s)(m - s)'.
+Moments about_the_mean(Centring frame, Scatter totals, double weight, Precision tiles) {
+  Values squares = totals.squares;
+  for (Index j = 0; j < count_of(squares); ++j) {
+    frame.residue[j] = totals.sums[j] / weight;
+    squares[j] = std::max(0.0, squares[j] - totals.sums[j] * frame.residue[j]);
+  }
+  for (Index i = 0; i < totals.products.rows(); ++i) {
+    double* row = totals.products.row(i);
+    for (Index j = 0; j < count_of(squares); ++j) {
+      row[j] -= weight * (frame.residue[i] * frame.residue[j]);
+    }
+  }
+  return {std::move(frame),           std::move(squares), std::move(totals.squares),
+          std::move(totals.products), totals.rounding,    tiles};
+}
+
+}  // namespace
+
+Moments moments(const Table& table, const SampleWeights& weights, std::optional<Precision> tiles) {
+  Centring frame = sampled_frame(table, weights);
+  Precision precision = tiles.value_or(Precision::float64);
+  const double weight = weights.relative_total;
+  for (bool scanned = false, recentred = false;;) {
+    const Table framed = frame.apply(table, weights, precision);
+    Scatter totals = tiles ? scatter(framed, precision) : column_totals(framed);
+    if (const Index column = column_out_of_range(totals, precision); column >= 0) {
+      if (std::exchange(scanned, true)) {
+        throw std::invalid_argument("The values in column " + std::to_string(column) +
+                                    " span more than float64 can hold. Change their unit.");
+      }
+      frame = scanned_frame(table, weights);
+      precision = Precision::float64;
+    } else if (shift_is_poor(totals, weight) && !std::exchange(recentred, true)) {
+      for (Index j = 0; j < table.cols(); ++j) {
+        frame.shift[j] =
+            as_stored(frame.shift[j] + totals.sums[j] / weight / frame.factor[j], table);
+      }
+    } else {
+      return about_the_mean(std::move(frame), std::move(totals), weight, precision);
+    }
+  }
+}
+
+}  // namespace rankfold

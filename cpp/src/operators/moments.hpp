@@ -1,0 +1,25 @@
+// Means and scatter in one pass, with each column in a unit of its own.
+#pragma once
+
+#include <optional>
+
+#include "dense/scatter.hpp"
+#include "operators/centring.hpp"
+
+namespace rankfold {
+
+struct Moments {
+  Centring
+      frame;  // its residue is the mean's distance from the shift, so the frame centres exactly
+  Values squares;              // about the mean, in the frame; zero for a constant column
+  Values squares_about_shift;  // what the tiles summed, and so the scale of their rounding
+  Matrix scatter;              // about the mean, in the frame; empty unless asked for
+  double rounding;             // as in Scatter
+  Precision tiles;
+};
+
+// With `tiles`, also the scatter matrix. float32 tiles give way to float64 on data beyond their
+// range. Throws NonFiniteInput.
+Moments moments(const Table& table, const SampleWeights& weights, std::optional<Precision> tiles);
+
+}  // namespace rankfold

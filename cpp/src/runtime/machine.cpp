@@ -1,0 +1,117 @@
+#include "runtime/machine.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <limits>
+#include <stdexcept>
+#include <string>
+#include <thread>
+
+#if defined(__linux__)
+#include <sched.h>
+#endif
+#if !defined(_WIN32)
+#include <unistd.h>
+#endif
+#if defined(RANKFOLD_X86_KERNELS)
+#include <cpuid.h>
+#endif
+
+namespace rankfold {
+namespace {
+
+constexpr double kUnlimited = std::numeric_limits<double>::infinity();
+
+InstructionSet cpu_instruction_set() {
+#if defined(RANKFOLD_X86_KERNELS)
+  const auto has = [](unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; };
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  if (!__get_cpuid(1, &a, &b, &c, &d) || !has(c, bit_OSXSAVE | bit_AVX | bit_FMA) ||
+      !__get_cpuid_count(7, 0, &a, &b, &c, &d)) {
+    return InstructionSet::baseline;
+  }
+  // The operating system must also save the wider registers on a context switch.
+  constexpr unsigned kYmmState = 0x06, kZmmState = 0xe6;
+  unsigned saved = 0;
+  __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
+  if (has(saved, kZmmState) && has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL)) {
+    return InstructionSet::avx512;
+  }
+  if (has(saved, kYmmState) && has(b, bit_AVX2)) return InstructionSet::avx2;
+#endif
+  return InstructionSet::baseline;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+// The number at `position` (0 or 1) in a control file; "max", -1 or no file mean no limit.
+double cgroup_value(const std::string& path, int position = 0) {
+  std::FILE* file = std::fopen(("/sys/fs/cgroup/" + path).c_str(), "r");
+  if (!file) return kUnlimited;
+  long long values[2] = {};
+  const int found = std::fscanf(file, "%lld %lld", &values[0], &values[1]);
+  std::fclose(file);
+  return found > position && values[position] > 0 ? double(values[position]) : kUnlimited;
+}
+
+double cgroup_cpus() {
+  if (const double quota = cgroup_value("cpu.max"); quota < kUnlimited) {
+    return quota / cgroup_value("cpu.max", 1);
+  }
+  const double quota = cgroup_value("cpu/cpu.cfs_quota_us");
+  return quota < kUnlimited ? quota / cgroup_value("cpu/cpu.cfs_period_us") : kUnlimited;
+}
+
+double affinity_cpus() {
+#if defined(__linux__)
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::thread::hardware_concurrency();
+}
+
+double physical_memory_bytes() {
+#if defined(_WIN32)
+  return kUnlimited;  // Windows does not overcommit, so the allocation itself fails
+#else
+  return double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
+#endif
+}
+
+}  // namespace
+
+InstructionSet usable_instruction_set() {
+  const std::string cap = environment("RANKFOLD_ISA");
+  if (cap == "baseline") return InstructionSet::baseline;
+  if (cap == "avx2") return std::min(cpu_instruction_set(), InstructionSet::avx2);
+  if (cap == "avx512" || cap.empty()) return cpu_instruction_set();
+  throw std::invalid_argument("RANKFOLD_ISA must be baseline, avx2 or avx512, not '" + cap + "'.");
+}
+
+int default_thread_count() {
+  if (const std::string own = environment("RANKFOLD_NUM_THREADS"); !own.empty()) {
+    char* rest = nullptr;
+    const long count = std::strtol(own.c_str(), &rest, 10);
+    if (*rest || count < 1) {
+      throw std::invalid_argument("RANKFOLD_NUM_THREADS must be a positive integer, not '" + own +
+                                  "'.");
+    }
+    return int(std::min<long>(count, std::numeric_limits<int>::max()));
+  }
+  double count = std::min(affinity_cpus(), std::ceil(cgroup_cpus()));
+  const long openmp = std::strtol(environment("OMP_NUM_THREADS").c_str(), nullptr, 10);
+  if (openmp > 0) count = std::min(count, double(openmp));
+  return std::max(1, int(count));
+}
+
+double memory_limit_bytes() {
+  return std::min({physical_memory_bytes(), cgroup_value("memory.max"),
+                   cgroup_value("memory/memory.limit_in_bytes")});
+}
+
+}  // namespace rankfold

@@ -1,0 +1,103 @@
+#include "runtime/team.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <stdexcept>
+#include <utility>
+
+#include "rankfold/runtime.hpp"
+#include "runtime/machine.hpp"
+#include "runtime/pool.hpp"
+
+namespace rankfold {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr double kFlopsPerThread = 2e6;  // about the cost of waking one
+constexpr auto kPollInterval = std::chrono::milliseconds(40);
+
+struct Cancelled {};
+
+struct ThreadState {
+  void (*poll)();
+  Clock::time_point next_poll;
+  const std::atomic<bool>* sibling_failed;
+};
+thread_local ThreadState state{};
+
+std::atomic<int> thread_limit{0};
+
+}  // namespace
+
+int num_threads() {
+  if (thread_limit.load() == 0) thread_limit.store(default_thread_count());
+  return thread_limit.load();
+}
+
+void set_num_threads(int count) {
+  if (count < 1) throw std::invalid_argument("The number of threads must be at least 1.");
+  thread_limit.store(count);
+}
+
+InterruptScope::InterruptScope(void (*poll)()) : outer_(std::exchange(state.poll, poll)) {
+  state.next_poll = Clock::now() + kPollInterval;
+}
+
+InterruptScope::~InterruptScope() { state.poll = outer_; }
+
+void checkpoint() {
+  ThreadState& own = state;
+  if (own.sibling_failed && own.sibling_failed->load(std::memory_order_relaxed)) throw Cancelled{};
+  if (own.poll && Clock::now() >= own.next_poll) {
+    own.poll();
+    own.next_poll = Clock::now() + kPollInterval;
+  }
+}
+
+Team::Team(Index tasks, double flops) : tasks_(tasks), size_(1) {
+  const double worthwhile = std::min(double(tasks), flops / kFlopsPerThread);
+  if (worthwhile >= 2 && !state.sibling_failed) {  // a loop inside a task stays on its thread
+    size_ = int(std::min(worthwhile, double(num_threads())));
+  }
+}
+
+void Team::run(Task task) const {
+  if (size_ == 1) {
+    for (Index i = 0; i < tasks_; ++i) {
+      if (i > 0) checkpoint();
+      task(i, 0);
+    }
+    return;
+  }
+  std::atomic<Index> next{0};
+  std::atomic<bool> failed{false};
+  std::exception_ptr first_error;
+  run_on_pool(size_, [&](int member) {
+    state.sibling_failed = &failed;
+    try {
+      for (Index i = next++; i < tasks_; i = next++) {
+        checkpoint();
+        task(i, member);
+      }
+    } catch (...) {
+      if (!failed.exchange(true)) first_error = std::current_exception();
+    }
+    state.sibling_failed = nullptr;
+  });
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+void Team::run_and_merge(Task task, Task merge) const {
+  std::atomic<Index> turn{0};
+  run([&](Index i, int member) {
+    task(i, member);
+    wait_until([&] { return turn.load() == i || (checkpoint(), false); });
+    merge(i, member);
+    turn.store(i + 1);
+  });
+}
+
+}  // namespace rankfold

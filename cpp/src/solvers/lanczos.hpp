@@ -1,0 +1,41 @@
+// The largest eigenpairs of a symmetric operator, by block Lanczos with full reorthogonalisation
+// and thick restarts.
+#pragma once
+
+#include <cstdint>
+
+#include "operators/symmetric_operator.hpp"
+#include "runtime/function_ref.hpp"
+
+namespace rankfold {
+
+constexpr Index kLanczosBlock = 8;
+
+struct LanczosGoal {
+  Index count;
+  double tolerance;  // on each residual, relative to its value; 0 asks for rounding level
+};
+
+struct LanczosOptions {
+  Index block = kLanczosBlock;
+  Index max_passes = 0;  // exceeded only while there are fewer vectors than the goal
+  std::uint64_t seed = 0;
+  // While the goal is below this, also finds enough of the next value to tell whether it is tied.
+  Index look_past_below = 0;
+};
+
+struct RitzPairs {
+  Values values;  // descending: the goal's, and the next one if it was looked for
+  Values residuals;
+  Values rounding;  // the error of each value, and of its residual, that more passes cannot remove
+  Matrix vectors;
+  Index passes = 0;
+  bool converged = false;
+};
+
+// `goal` sees the current estimates of the leading values, at first none, and may change its mind.
+// Its count is between 1 and the operator's size.
+RitzPairs lanczos(SymmetricOperator& op, FunctionRef<LanczosGoal(const Values&)> goal,
+                  const LanczosOptions& options);
+
+}  // namespace rankfold

@@ -1,0 +1,86 @@
+// The driver: take the cheapest route, and a more accurate one while the estimates miss the rule.
+#include "rankfold/pca.hpp"
+
+#include <cstdio>
+#include <stdexcept>
+
+#include "solvers/conventions.hpp"
+#include "solvers/pca_accuracy.hpp"
+#include "solvers/pca_model.hpp"
+
+namespace rankfold {
+namespace {
+
+void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+void validate(const Table& table, const PcaOptions& options) {
+  require(table.rows() > 0 && table.cols() > 0, "The table is empty.");
+  require(options.ddof >= 0, "ddof must not be negative.");
+  require(options.tol >= 0 && std::isfinite(options.tol), "tol must be finite and not negative.");
+  require(options.max_iter.value_or(1) >= 1, "max_iter must be at least 1.");
+  require(options.iterated_power.value_or(0) >= 0, "iterated_power must not be negative.");
+  require(options.n_oversamples >= 1, "n_oversamples must be at least 1.");
+}
+
+double degrees_of_freedom(const SampleWeights& weights, double ddof) {
+  if (weights.total() > ddof * (1 + 1e-12)) return weights.relative_total - ddof / weights.largest;
+  char message[200];
+  std::snprintf(message, sizeof message,
+                weights.roots.empty()
+                    ? "Found %g sample(s), but a variance needs more than ddof=%g."
+                    : "sample_weight sums to %g, but a variance needs more than ddof=%g. Weights "
+                      "are frequencies; for proportions, pass ddof=0.",
+                weights.total(), ddof);
+  throw std::invalid_argument(message);
+}
+
+template <class T>
+PcaModel<T> fit(const Table& table, const PcaOptions& options, const double* frequencies) {
+  validate(table, options);
+  const SampleWeights weights(frequencies, table.rows());
+  const double degrees = degrees_of_freedom(weights, options.ddof);
+  const ComponentCount count(options, table, weights);
+  // Rounding also grows, slowly, along the long side.
+  const auto [short_side, long_side] = std::minmax({table.rows(), table.cols()});
+  const double stable_error = rounding_level(short_side + Index(std::sqrt(double(long_side))));
+
+  std::optional<CentredTable> data;
+  for (Route route = first_route(table, options, count.fixed());;) {
+    const bool fused = route.solver == PcaSolver::covariance_eigh;
+    if (fused || !data) {
+      data.emplace(table, weights,
+                   moments(table, weights, fused ? std::optional(route.tiles) : std::nullopt),
+                   options.scale, degrees);
+    }
+    const PcaProblem problem{*data, count, options,
+                             std::max(options.tol, allowed_error(table.precision())), stable_error};
+    Spectrum spectrum = solve(problem, route);
+    const std::optional<Route> next = more_accurate_route(route, table, options);
+    const bool values_pass = values_meet_rule(problem, spectrum);
+    if (values_pass || !next) {
+      const Leftover leftover = leftover_of(problem, route, spectrum);
+      if (leftover.meets_rule || !next) {
+        PcaModel<T> model =
+            assemble_model<T>(problem, weights, route, std::move(spectrum), leftover.squares);
+        model.accuracy.converged = values_pass && leftover.meets_rule;
+        return model;
+      }
+    }
+    route = *next;
+  }
+}
+
+}  // namespace
+
+PcaModel<float> fit_pca(View<const float> table, const PcaOptions& options, const double* weights) {
+  return fit<float>(table, options, weights);
+}
+
+PcaModel<double> fit_pca(View<const double> table, const PcaOptions& options,
+                         const double* weights) {
+  return fit<double>(table, options, weights);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,93 @@
+#include "solvers/pca_route.hpp"
+
+#include "runtime/machine.hpp"
+#include "solvers/lanczos.hpp"
+
+namespace rankfold {
+namespace {
+
+// Costs are in the float64 multiply-adds that the scatter kernel would do in the same time.
+
+// Vectors that Lanczos builds for `count` values on a spectrum that decays as real ones do.
+double likely_basis(Index count, Precision accuracy) {
+  return (accuracy == Precision::float32 ? 0.7 : 1) * (72 + 3.2 * double(count));
+}
+
+double tridiagonal_cost(double size) { return 4.5 * size * size * size; }
+
+// Per vector: the product, reorthogonalisation, and a share of the Rayleigh-Ritz steps.
+double lanczos_step_cost(double product, double size, double basis) {
+  return product + 5 * size * basis + 12 * basis * basis + 2e5;
+}
+
+double matrix_step_cost(double size, double basis) {
+  return lanczos_step_cost(2.5 * size * size, size, basis);
+}
+
+Route direct_route(const Table& table, PcaSolver solver) {
+  const bool of_samples =
+      solver == PcaSolver::automatic ? table.rows() < table.cols() : solver == PcaSolver::gram;
+  const double size = double(of_samples ? table.rows() : table.cols());
+  // On small or narrow tables float32 tiles save nothing.
+  const bool worthwhile = size > 16 && size * double(table.rows()) * double(table.cols()) > 2e7;
+  return {of_samples ? PcaSolver::gram : PcaSolver::covariance_eigh, of_samples,
+          worthwhile ? table.precision() : Precision::float64};
+}
+
+// The short side has the smaller basis, but a pass is quicker along the stored direction.
+Route iterative_route(const Table& table, PcaSolver solver) {
+  const Index preference = 3;
+  return {solver, table.rows_are_contiguous() ? preference * table.rows() < table.cols()
+                                              : table.rows() < preference * table.cols()};
+}
+
+Route cheapest_route(const Table& table, std::optional<Index> count) {
+  const Route direct = direct_route(table, PcaSolver::automatic);
+  const double entries = double(table.rows()) * double(table.cols());
+  const double size = double(std::min(table.rows(), table.cols()));
+  if (size < 256) return direct;
+
+  // A share of the variance is taken to need a tenth of the components.
+  const double basis = likely_basis(count.value_or(Index(size / 10)), table.precision());
+  const double eigen_cost = count ? basis * matrix_step_cost(size, basis) : HUGE_VAL;
+  const double direct_cost = entries * size / (direct.tiles == Precision::float32 ? 4 : 2) +
+                             std::min(tridiagonal_cost(size), eigen_cost);
+  const double step_cost = lanczos_step_cost(4.5 * entries, size, basis);
+  Route iterative = iterative_route(table, PcaSolver::lanczos);
+  if (size > 4096 && 16 * size * size > memory_limit_bytes() / 2) return iterative;
+  if (basis > size / 2 || basis * step_cost > direct_cost) return direct;
+  iterative.pass_budget = Index(std::max(direct_cost / step_cost, 1.5 * basis) / kLanczosBlock);
+  return iterative;
+}
+
+}  // namespace
+
+Route first_route(const Table& table, const PcaOptions& options, std::optional<Index> count) {
+  switch (options.solver) {
+    case PcaSolver::automatic:
+      return cheapest_route(table, count);
+    case PcaSolver::full:
+      return {PcaSolver::full, table.rows() < table.cols()};
+    case PcaSolver::covariance_eigh:
+    case PcaSolver::gram:
+      return direct_route(table, options.solver);
+    default:
+      return iterative_route(table, options.solver);
+  }
+}
+
+std::optional<Route> more_accurate_route(const Route& failed, const Table& table,
+                                         const PcaOptions& options) {
+  if (failed.tiles == Precision::float32) return Route{failed.solver, failed.of_samples};
+  if (options.solver != PcaSolver::automatic || failed.solver == PcaSolver::full) return {};
+  if (failed.solver != PcaSolver::lanczos) return Route{PcaSolver::full, failed.of_samples};
+  return failed.pass_budget ? std::optional(direct_route(table, options.solver)) : std::nullopt;
+}
+
+std::optional<Index> matrix_pass_budget(Index size, Index count, Precision tiles) {
+  const double basis = 1.2 * likely_basis(count, tiles);
+  const double vectors = tridiagonal_cost(double(size)) / matrix_step_cost(double(size), basis);
+  return vectors > 1.2 * basis ? std::optional(Index(vectors / kLanczosBlock)) : std::nullopt;
+}
+
+}  // namespace rankfold

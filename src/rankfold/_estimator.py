@@ -1,0 +1,151 @@
+"""scikit-learn's estimator protocol, without importing scikit-learn."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from ._arguments import choice
+from ._errors import not_fitted, warn
+from ._features import names_of, require_same_names
+from ._input import as_table
+from ._types import Array
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+class Estimator:
+    """Parameters are the constructor's arguments, stored as given and checked by ``fit``."""
+
+    n_features_in_: int
+    feature_names_in_: Array
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The constructor's arguments, by name."""
+        return {name: getattr(self, name) for name in sorted(self._defaults())}
+
+    def set_params(self, **params: Any) -> Self:
+        """Change constructor arguments, and return the estimator."""
+        known = self._defaults()
+        for name in params.keys() - known.keys():
+            raise ValueError(
+                f"Invalid parameter {name!r} for {type(self).__name__}. It has {', '.join(known)}."
+            )
+        for name, value in params.items():
+            setattr(self, name, value)
+        return self
+
+    def __repr__(self) -> str:
+        changed = (
+            f"{name}={getattr(self, name)!r}"
+            for name, default in self._defaults().items()
+            if repr(getattr(self, name)) != repr(default)
+        )
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "n_features_in_" in self.__dict__
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import Tags, TargetTags
+
+        return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise not_fitted(self)
+
+    def _set_features(self, count: int, names: Array | None) -> None:
+        self.n_features_in_ = count
+        if names is None:
+            self.__dict__.pop("feature_names_in_", None)
+        else:
+            self.feature_names_in_ = names
+
+    def _matching_table(self, X: Any) -> Array:
+        """X as an array, if its columns are those of the fit."""
+        self._require_fitted()
+        owner = type(self).__name__
+        fitted = self.__dict__.get("feature_names_in_")
+        given = names_of(getattr(X, "columns", None))
+        if fitted is not None and given is not None:
+            require_same_names(fitted, given)
+        table = as_table(X)
+        self._require_width(table.shape[1], "X")
+        if fitted is not None and given is None:
+            warn(
+                f"X has no column names, but {owner} was fitted with some. Their order is assumed."
+            )
+        elif fitted is None and given is not None:
+            warn(f"X has column names, but {owner} was fitted without. Their order is assumed.")
+        return table
+
+    def _require_width(self, width: int, name: str) -> None:
+        if width != self.n_features_in_:
+            raise ValueError(
+                f"{name} has {width} features, but {type(self).__name__} is expecting"
+                f" {self.n_features_in_} features as input."
+            )
+
+
+class Transformer(Estimator):
+    """An estimator whose output columns are named after it, and may come as a data frame."""
+
+    _CONTAINERS: ClassVar = ("default", "pandas", "polars")
+    _sklearn_output_config: dict[str, str]  # the name under which `clone` carries it over
+
+    @property
+    def _output_width(self) -> int:
+        raise NotImplementedError
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """Names of the output columns. ``input_features``, if given, must match the fit."""
+        self._require_fitted()
+        if input_features is not None:
+            given = np.asarray(input_features, dtype=object)
+            if not np.array_equal(self.__dict__.get("feature_names_in_", given), given):
+                raise ValueError("input_features is not equal to feature_names_in_.")
+            if len(given) != self.n_features_in_:
+                raise ValueError(
+                    "input_features should have length equal to number of features"
+                    f" ({self.n_features_in_}), not {len(given)}."
+                )
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{i}" for i in range(self._output_width)], dtype=object)
+
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Have ``transform`` return an array ("default"), or a "pandas" or "polars" frame."""
+        if transform is not None:
+            container = choice("transform", transform, self._CONTAINERS)
+            self._sklearn_output_config = {"transform": container}
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
+        return tags
+
+    def _in_container(self, output: Array, X: Any) -> Any:
+        container = self.__dict__.get("_sklearn_output_config", {}).get("transform")
+        if container is None and (sklearn := sys.modules.get("sklearn")):
+            container = sklearn.get_config()["transform_output"]
+        if container == "pandas":
+            import pandas as pd
+
+            index = X.index if isinstance(X, pd.DataFrame) else None
+            return pd.DataFrame(output, index, self.get_feature_names_out(), copy=False)
+        if container == "polars":
+            import polars as pl
+
+            return pl.DataFrame(output, self.get_feature_names_out().tolist(), orient="row")
+        return output

@@ -1,0 +1,140 @@
+"""From whatever users pass to arrays that a back end can read, or to an error that says why not."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ._types import Array
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_SCAN_ENTRIES = 1 << 20
+
+
+def as_floats(data: Any, name: str) -> Array:
+    """Aligned, native float32 or float64, copied only if need be. Missing values become NaN."""
+    array = data if type(data) is np.ndarray else _as_array(data, name)
+    if array.dtype in _FLOATS and array.flags.aligned:
+        return array
+    kind = array.dtype.kind
+    if kind in "biuf":
+        return array.astype(np.float32 if kind == "f" and array.itemsize <= 4 else np.float64)
+    if kind == "c":
+        raise ValueError(f"Complex data not supported: {name} has dtype {array.dtype}.")
+    if kind in "mMV":
+        raise TypeError(f"{name} has dtype {array.dtype}. Convert it to plain numbers first.")
+    # NumPy turns the numbers in a list into text if any entry is text, so look at the original.
+    return _from_objects(np.array(array if kind == "O" else data, dtype=object), name, data)
+
+
+def as_table(data: Any, name: str = "X", *, least_columns: int = 1) -> Array:
+    table = as_floats(data, name)
+    if table.ndim != 2:
+        remedy = (
+            f" Reshape your data with {name}.reshape(1, -1) if it is one row,"
+            f" or {name}.reshape(-1, 1) if it is one column."
+        )
+        raise ValueError(
+            f"{name} must be a 2-D table, but has shape {table.shape}.{remedy * (table.ndim < 2)}"
+        )
+    if len(table) == 0 or table.shape[1] < least_columns:
+        what = "feature" if len(table) else "sample"
+        raise ValueError(
+            f"{name} is empty: 0 {what}(s) (shape={table.shape}) while a minimum of 1 is required."
+        )
+    return table
+
+
+def as_weights(sample_weight: Any, rows: int) -> Array | None:
+    if sample_weight is None:
+        return None
+    weights = as_floats(sample_weight, "sample_weight")
+    if weights.ndim and weights.shape != (rows,):
+        raise ValueError(
+            f"sample_weight must have one entry for each of the {rows} rows,"
+            f" but has shape {weights.shape}."
+        )
+    return np.ascontiguousarray(np.broadcast_to(weights, rows), dtype=np.float64)
+
+
+def check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
+    if not isinstance(out, np.ndarray) or out.dtype != dtype:
+        found = out.dtype if isinstance(out, np.ndarray) else type(out).__name__
+        raise TypeError(f"out must be a NumPy array of dtype {dtype}, not {found}.")
+    if out.shape != shape:
+        raise ValueError(f"out must have shape {shape}, not {out.shape}.")
+    if not out.flags.writeable:
+        raise ValueError("out is read-only.")
+
+
+def require_finite(array: Array, name: str, source: Any = None) -> None:
+    """Name the first NaN or infinity. `source` is the user's object, for its column names."""
+    first, count = None, 0
+    step = max(1, _SCAN_ENTRIES * len(array) // max(1, array.size))
+    for start in range(0, len(array), step):
+        bad = ~np.isfinite(array[start : start + step])
+        if first is None and bad.any():
+            row, *rest = np.unravel_index(bad.argmax(), bad.shape)
+            first = (start + row, *rest)
+        count += int(np.count_nonzero(bad))
+    if first is not None:
+        what = "NaN" if np.isnan(array[first]) else "infinity"
+        total = f" ({count} non-finite entries in all)" * (count > 1)
+        raise ValueError(
+            f"{name} has {what} at {_place(first, source)}{total}. Drop or fill in such entries."
+        ) from None
+
+
+def _place(index: tuple[Any, ...], source: Any) -> str:
+    *stack, row, column = (None, *map(int, index)) if len(index) < 2 else map(int, index)
+    if row is None:
+        return f"index {column}"
+    label = list(source.columns)[column] if hasattr(source, "columns") else column
+    item = f"item {stack[0] if len(stack) == 1 else tuple(stack)} of the stack, " if stack else ""
+    return f"{item}row {row}, column {label!r}"
+
+
+def _as_array(data: Any, name: str) -> Array:
+    sparse, masked = sys.modules.get("scipy.sparse"), sys.modules.get("numpy.ma")
+    if sparse and sparse.issparse(data):
+        raise TypeError(f"{name} is sparse, which is not supported here. Pass {name}.toarray().")
+    if masked and masked.is_masked(data):
+        return np.where(data.mask, np.nan, as_floats(np.where(data.mask, 0, data.data), name))
+    if hasattr(data, "iloc") and data.ndim == 2 and len(kinds := set(data.dtypes)) > 1:  # noqa: SIM102
+        # pandas would box every entry of a frame that mixes numbers with booleans or nullables.
+        if all(dtype.kind in "biuf" for dtype in kinds):
+            narrow = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in kinds)
+            data = data.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not rectangular{_ragged_row(data)}.") from error
+
+
+def _ragged_row(data: Any) -> str:
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in data]
+    for row, length in enumerate(lengths):
+        if length != lengths[0]:
+            return f": row {row} has {length} entries, and row 0 has {lengths[0]}"
+    return ""
+
+
+def _from_objects(objects: Array, name: str, source: Any) -> Array:
+    floats = np.empty(objects.shape)
+    missing = getattr(sys.modules.get("pandas"), "NA", None)
+    for position, value in enumerate(objects.flat):
+        try:
+            if isinstance(value, str | bytes | complex | np.complexfloating):
+                raise ValueError
+            floats.flat[position] = np.nan if value is None or value is missing else float(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            index = np.unravel_index(position, objects.shape or (1,))
+            kind = TypeError if isinstance(error, TypeError) else ValueError
+            what = "text" if isinstance(value, str | bytes) else f"a {type(value).__name__}"
+            raise kind(
+                f"{name} has {what} ({value!r:.40}) at {_place(index, source)}. Each entry of this"
+                " argument must be real: not a string or another object, but a number."
+            ) from None
+    return floats
