@@ -88,9 +88,9 @@ def require_finite(array: Array, name: str, source: Any = None) -> None:
 
 
 def _place(index: tuple[Any, ...], source: Any) -> str:
-    *stack, row, column = (None, *map(int, index)) if len(index) < 2 else map(int, index)
-    if row is None:
-        return f"index {column}"
+    if len(index) < 2:
+        return f"index {index[0]}"
+    *stack, row, column = map(int, index)
     label = list(source.columns)[column] if hasattr(source, "columns") else column
     item = f"item {stack[0] if len(stack) == 1 else tuple(stack)} of the stack, " if stack else ""
     return f"{item}row {row}, column {label!r}"

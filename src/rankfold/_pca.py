@@ -222,7 +222,8 @@ def _warn_about(fit: PcaFit, settings: PcaSettings) -> None:
             else "Raise max_iter, or use svd_solver='full'."
         )
         warn(
-            f"The {fit.solver} solver missed the accuracy rule, in the variances (estimated relative"
-            f" error {fit.variance_error.max(initial=0):.1e}) or in what they leave over. {remedy}",
+            f"The {fit.solver} solver missed the accuracy rule, in the variances (estimated"
+            f" relative error {fit.variance_error.max(initial=0):.1e}) or in what they leave over."
+            f" {remedy}",
             ConvergenceWarning,
         )

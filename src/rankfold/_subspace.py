@@ -108,20 +108,9 @@ class Subspace(Transformer):
 
     def _projection(self, data_type: np.dtype[Any], whiten: bool) -> Projection:
         dtype = np.promote_types(data_type, self._inverse_scale.dtype)
+        fitted = self.components_, self.mean_, self._inverse_scale, self._mean_residue
         components, mean, inverse_scale, residue, whitening = (
-            np.require(array, dtype, "CA")
-            if array.dtype != dtype or not array.flags.carray
-            else array
-            for array in map(
-                np.asarray,
-                (
-                    self.components_,
-                    self.mean_,
-                    self._inverse_scale,
-                    self._mean_residue,
-                    self._whitening,
-                ),
-            )
+            np.ascontiguousarray(array, dtype) for array in (*fitted, self._whitening)
         )
         return components, mean, inverse_scale, residue, whitening if whiten else None
 

@@ -58,6 +58,16 @@ void copy(ConstSpan source, Span target) {
   }
 }
 
+void mirror_lower_triangle(Span square) {
+  constexpr Index kStrip = 16;
+  for (Index first = 0; first < square.rows; first += kStrip) {
+    const Index end = std::min(first + kStrip, square.rows);
+    for (Index i = 0; i < end; ++i) {
+      for (Index j = std::max(first, i + 1); j < end; ++j) square(i, j) = square(j, i);
+    }
+  }
+}
+
 void fill(Span target, double value) {
   for (Index i = 0; i < target.rows; ++i) {
     for (Index j = 0; j < target.cols; ++j) target(i, j) = value;

@@ -60,6 +60,7 @@ class Matrix {
 };
 
 void copy(ConstSpan source, Span target);
+void mirror_lower_triangle(Span square);
 void fill(Span target, double value);
 void scale(double* values, Index count, double factor);
 double largest_magnitude(ConstSpan a);

@@ -26,7 +26,7 @@ class ScatterPass {
     width_ = divide_up(divide_up(d, kPanelUnit), groups_) * kPanelUnit;
     depth_ = std::min<Index>(n, !with_products ? 32 : d * Index(sizeof(T)) <= 1024 ? 128 : 256);
     for (Index right = 0; right < groups_; ++right) {
-      for (Index left = with_products ? 0 : right; left <= right; ++left) {
+      for (Index left = right; left < (with_products ? groups_ : right + 1); ++left) {
         pairs_.emplace_back(left, right);
       }
     }
@@ -101,11 +101,10 @@ class ScatterPass {
       move_into(&result_.nonzero[right.first], own.totals.row(2), right.count);
     }
     for (Index i = 0; with_products_ && i < left.count; ++i) {
-      const Index skip = diagonal ? i : 0;
-      move_into(&result_.products(left.first + i, right.first + skip), &own.products(i, skip),
-                right.count - skip);
+      move_into(&result_.products(left.first + i, right.first), own.products.row(i),
+                diagonal ? i + 1 : right.count);
     }
-    // Tiles also write below the diagonal and past the edge, where another pair's result may lie.
+    // Tiles also write above the diagonal and past the edge, where another pair's result may lie.
     if (groups_ > 1) {
       fill(own.totals, 0);
       fill(own.products, 0);
@@ -116,10 +115,9 @@ class ScatterPass {
   // with the depth of a block instead of averaging out. The diagonal gives d samples of it.
   void finish_products() {
     const Matrix& products = result_.products;
+    mirror_lower_triangle(products);
     double observed = 0;
     for (Index i = 0; i < products.rows(); ++i) {
-      copy(products.block(i, i + 1, 1, products.cols() - i - 1),
-           products.block(i + 1, i, products.cols() - i - 1, 1).transposed());
       if (const double squares = result_.squares[i]; squares > 0) {
         observed = std::max(observed, std::abs(products(i, i) - squares) / squares);
       }

@@ -98,7 +98,7 @@ template <class T>
 struct TypedKernels {
   Index panel_width;
   void (*pack_float)(const Pack<float, T>&);
-  // c += a'b, or its upper triangle if a and b are the same. c has room for whole panels both ways.
+  // c += a'b, or its lower triangle if a and b are the same. c has room for whole panels both ways.
   void (*add_cross_products)(const Panels<T>& a, const Panels<T>& b, double* c, Index c_stride,
                              Lookahead&);
   // The sums take one more factor of `weight`, so that both totals carry its square.

@@ -96,16 +96,15 @@ void add_cross_products(const Panels<T>& a, const Panels<T>& b, double* c, Index
   constexpr Index kPanel = kPanelWidth<T>, kWidth = kLanes<T>;
   const bool triangle = a.data == b.data;
   for (Index j = 0; j < b.cols; j += kPanel) {
-    const Index end = least(j + kPanel, b.cols);
-    for (Index i = 0; i < (triangle ? end : a.cols); i += kTileRows) {
-      const Index first = triangle && i > j ? i / kWidth * kWidth : j;
-      const Index vectors = (end - first + kWidth - 1) / kWidth;
+    const T* across = b.data + j / kPanel * b.panel_stride;
+    for (Index i = triangle ? j : 0; i < a.cols; i += kTileRows) {
+      const Index end = least(least(j + kPanel, b.cols), triangle ? i + kTileRows : b.cols);
+      const Index vectors = (end - j + kWidth - 1) / kWidth;
       const T* down = a.data + i / kPanel * a.panel_stride + i % kPanel;
-      const T* across = b.data + j / kPanel * b.panel_stride + (first - j);
       const auto add_tile = vectors == 1   ? add_cross_tile<1, T>
                             : vectors == 2 ? add_cross_tile<2, T>
                                            : add_cross_tile<kTileVectors, T>;
-      add_tile(a.depth, down, across, c + i * c_stride + first, c_stride, ahead);
+      add_tile(a.depth, down, across, c + i * c_stride + j, c_stride, ahead);
     }
   }
 }
