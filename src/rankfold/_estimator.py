@@ -23,6 +23,8 @@ class Estimator:
 
     n_features_in_: int
     feature_names_in_: Array
+    _WEIGHTED_METHODS: ClassVar[tuple[str, ...]] = ()
+    _metadata_request: Any  # the name under which `clone` carries it over
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
@@ -58,6 +60,23 @@ class Estimator:
         from sklearn.utils import Tags, TargetTags
 
         return Tags(estimator_type=None, target_tags=TargetTags(required=False))
+
+    def get_metadata_routing(self) -> Any:
+        """What scikit-learn's meta-estimators may pass on, as ``set_fit_request`` has set it."""
+        from sklearn.utils.metadata_routing import MetadataRequest, get_routing_for_object
+
+        if "_metadata_request" in self.__dict__:
+            return get_routing_for_object(self._metadata_request)
+        request = MetadataRequest(owner=type(self).__name__)
+        for method in self._WEIGHTED_METHODS:
+            getattr(request, method).add_request(param="sample_weight", alias=None)
+        return request
+
+    def _request_weights(self, method: str, alias: bool | str | None) -> Self:
+        request = self.get_metadata_routing()
+        getattr(request, method).add_request(param="sample_weight", alias=alias)
+        self._metadata_request = request
+        return self
 
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():

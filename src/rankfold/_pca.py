@@ -88,6 +88,8 @@ class PCA(GaussianSubspace):
     True
     """
 
+    _WEIGHTED_METHODS = ("fit",)
+
     def __init__(
         self,
         n_components: int | float | str | None = None,
@@ -136,6 +138,10 @@ class PCA(GaussianSubspace):
         """The same as ``fit(X).transform(X)``, bit for bit."""
         table = self._fit(X, sample_weight)
         return self._in_container(self._scores(table, self.whiten, "X", X), X)
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Under scikit-learn's metadata routing, whether or by what name weights reach ``fit``."""
+        return self._request_weights("fit", sample_weight)
 
     def _fit(self, X: Any, sample_weight: Any) -> Array:
         settings = self._settings()

@@ -110,21 +110,22 @@ Spectrum of_matrix(const PcaProblem& problem, ConstSpan matrix, Precision tiles)
 }
 
 // Entry (j, k) of the scatter is off by at most d sqrt(S_jj S_kk). Errors that act together scale a
-// value l by 1 + d; unrelated ones move it by about d q, with q = sum v_j^2 S_jj. Rounding the
-// entries of A as they are packed adds eps sqrt(l q).
+// value l by 1 + d; unrelated ones move it by about d q, with q = sum v_j^2 S_jj. On coarsely
+// quantised data many entries round alike, which moves any value by up to about d l_1 / 10.
+// Rounding the entries of A as they are packed adds eps sqrt(l q).
 Spectrum by_squaring(const PcaProblem& problem, const Scatter& scatter, Precision tiles) {
   Spectrum spectrum = of_matrix(problem, scatter.products, tiles);
   const Index size = scatter.products.rows();
   const double trace = std::accumulate(scatter.squares.begin(), scatter.squares.end(), 0.0);
-  const double eigen_error = rounding_level(size) * spectrum.values[0];
+  const double common = (rounding_level(size) + scatter.rounding / 5) * spectrum.values[0];
   spectrum.leakage = 0;
   for (Index i = 0; i < spectrum.vectors.rows(); ++i) {
     const double *v = spectrum.vectors.row(i), value = spectrum.values[i];
     double q = 0;
     for (Index j = 0; j < size; ++j) q += v[j] * v[j] * scatter.squares[j];
     const double packing = 2 * epsilon_of(tiles) * std::sqrt(value * q);
-    spectrum.errors[i] += eigen_error + packing + scatter.rounding * (value + 2 * q);
-    spectrum.residuals[i] += eigen_error + packing + scatter.rounding * std::sqrt(q * trace);
+    spectrum.errors[i] += common + packing + scatter.rounding * (value + 2 * q);
+    spectrum.residuals[i] += common + packing + scatter.rounding * std::sqrt(q * trace);
     spectrum.leakage += leakage(spectrum, i, spectrum.residuals[i]);
   }
   spectrum.total_error = scatter.rounding * trace;

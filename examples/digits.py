@@ -1,0 +1,26 @@
+"""PCA of 1,797 handwritten digits (UCI, as bundled with scikit-learn)."""
+
+import time
+
+from sklearn.datasets import load_digits
+
+import rankfold as rf
+
+X = load_digits().data
+start = time.perf_counter()
+model = rf.PCA(0.8).fit(X)
+milliseconds = 1000 * (time.perf_counter() - start)
+
+print(
+    f"{len(X)} digits of {X.shape[1]} pixels: {model.n_components_} components hold 80% of the variance.\n"
+)
+print("component  variance   share  cumulative")
+shares = model.explained_variance_ratio_
+for i, variance in enumerate(model.explained_variance_):
+    print(f"{i + 1:9}  {variance:8.2f}  {shares[i]:6.1%}  {shares[: i + 1].sum():10.1%}")
+
+accuracy = model.accuracy_
+print(f"\nsolver     {model.solver_}, {'converged' if accuracy.converged else 'not converged'}")
+print(f"variances  within {accuracy.variance_error.max():.0e}, relatively")
+print(f"axes       within {accuracy.angle_error.max():.0e} radians")
+print(f"time       {milliseconds:.1f} ms")

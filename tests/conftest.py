@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import numpy as np
+import pytest
+
+import rankfold as rf
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.fixture
+def threads():
+    """Sets the thread count for one test."""
+    before = rf.get_num_threads()
+    yield rf.set_num_threads
+    rf.set_num_threads(before)
+
+
+@pytest.fixture
+def run_python():
+    """Runs code in a new interpreter, with `np` and `rf` imported, and returns what it printed."""
+
+    def run(code, **environment):
+        result = subprocess.run(
+            [sys.executable, "-c", "import numpy as np, rankfold as rf\n" + textwrap.dedent(code)],
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    return run

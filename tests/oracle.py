@@ -1,0 +1,47 @@
+"""Slow answers that share no code with rankfold."""
+
+import numpy as np
+
+EPS = np.finfo(float).eps
+
+
+def centred(X, weights=None):
+    """X about its mean, which extended precision and a second pass make exact to rounding."""
+    X = np.asarray(X, np.longdouble)
+    for _ in range(2):
+        X = X - np.average(X, 0, weights)
+    return X.astype(float)
+
+
+def pca(X, *, weights=None, scale=False, ddof=1):
+    """All variances and components, from LAPACK's SVD of the centred table."""
+    frequencies = np.ones(len(X)) if weights is None else np.asarray(weights, float)
+    A = centred(X, weights) * np.sqrt(frequencies[:, None] / (frequencies.sum() - ddof))
+    if scale:
+        deviations = np.linalg.norm(A, axis=0)
+        A /= np.where(deviations > 0, deviations, 1)
+    _, s, vh = np.linalg.svd(A, full_matrices=False)
+    return s**2, vh
+
+
+def svd_rounding(variances, shape):
+    """What the rounding of a backward-stable SVD, the oracle's too, can add to each variance."""
+    error = EPS * (16 + 4 * np.sqrt(max(shape))) * np.sqrt(variances[0])
+    return error * (2 * np.sqrt(variances) + error)
+
+
+def allowed_error(dtype):
+    return 1e-5 if dtype == np.float32 else 1e-9
+
+
+def angles(a, b):
+    """Between corresponding unit rows, whatever their signs."""
+    a, b = np.asarray(a, float), np.asarray(b, float)
+    chords = np.minimum(np.linalg.norm(a - b, axis=1), np.linalg.norm(a + b, axis=1))
+    return 2 * np.arcsin(chords / 2)
+
+
+def follows_sign_rule(rows):
+    magnitudes = np.abs(rows)
+    deciding = np.argmax(magnitudes >= magnitudes.max(-1, keepdims=True) * (1 - 1e-6), -1)
+    return bool(np.all(np.take_along_axis(rows, deciding[..., None], -1) > 0))

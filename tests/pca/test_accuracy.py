@@ -1,0 +1,185 @@
+"""Every solver against the oracle, and `accuracy_` against the true error."""
+
+import warnings
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.datasets import load_digits
+
+import oracle
+import rankfold as rf
+from matrices import SPECTRA, decaying, with_deviations
+
+SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "randomized"]
+SQUARING = ["covariance_eigh", "gram"]
+DTYPES = [np.float64, np.float32]
+
+
+def assert_exact_and_honest(model, X, weights=None):
+    k, accuracy = model.n_components_, model.accuracy_
+    variances, axes = oracle.pca(X, weights=weights, scale=model.scale, ddof=model.ddof)
+    rounding = oracle.svd_rounding(variances, X.shape)
+    assert accuracy.converged
+
+    error = np.abs(model.explained_variance_ - variances[:k]) - rounding[:k]
+    assert np.all(error <= oracle.allowed_error(X.dtype) * variances[:k])
+    assert np.all(error <= accuracy.variance_error * variances[:k])
+
+    gaps = -np.diff([np.inf, *variances, 0])
+    oracle_angles = np.r_[rounding[0], rounding][:k] / np.minimum(gaps[:k], gaps[1 : k + 1]).clip(
+        1e-300
+    )
+    assert np.all(
+        oracle.angles(model.components_, axes[:k]) <= accuracy.angle_error + oracle_angles
+    )
+    assert_allclose(
+        model.components_ @ model.components_.T, np.eye(k), atol=500 * np.finfo(X.dtype).eps
+    )
+    assert oracle.follows_sign_rule(model.components_)
+
+    degrees = (len(X) if weights is None else weights.sum()) - model.ddof
+    left_over = model.residual_sum_of_squares_ / degrees
+    assert_allclose(left_over, variances[k:].sum(), rtol=1e-3, atol=rounding[k:].sum())
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(400, 61), (45, 330)])
+@pytest.mark.parametrize("spectrum", SPECTRA)
+def test_hard_spectra_meet_the_rule_or_warn(spectrum, shape, dtype, solver, rng):
+    rank = min(shape[0] - 1, shape[1])
+    X = (with_deviations(rng, *shape, SPECTRA[spectrum](rank)) + 3).astype(dtype)
+    for k in (3, 14):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            model = rf.PCA(k, svd_solver=solver).fit(X)
+        if solver in SQUARING and not model.accuracy_.converged:
+            assert [w.category for w in caught] == [rf.ConvergenceWarning]
+        else:
+            assert not caught
+            assert_exact_and_honest(model, X)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_problems_meet_the_rule(seed):
+    rng = np.random.default_rng(seed)
+    n, d = (int(size) for size in np.exp(rng.uniform(1.5, 6.5, 2)))
+    X = with_deviations(rng, n, d, SPECTRA[rng.choice(list(SPECTRA))](min(n - 1, d)))
+    X = X * 10 ** rng.uniform(-(seed % 3), 0, d) + 10 ** rng.uniform(-1, 3) * rng.standard_normal(d)
+    X = X.astype(rng.choice(DTYPES), order=rng.choice(["C", "F"]))
+    weights = rng.uniform(1, 4, n) if seed % 4 == 0 else None
+    model = rf.PCA(rng.integers(1, min(n, d) + 1), scale=seed % 5 == 0, ddof=seed % 2)
+    assert_exact_and_honest(model.fit(X, sample_weight=weights), X, weights)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize(
+    ("shape", "k"), [((30_001, 47), 5), ((1500, 901), 6), ((1500, 901), 300), ((211, 5003), 9)]
+)
+def test_tables_that_span_many_blocks(shape, k, order, dtype, rng):
+    X = decaying(rng, *shape).astype(dtype, order=order)
+    assert_exact_and_honest(rf.PCA(k).fit(X), X)
+
+
+def with_outliers(X):
+    X[::997] += 1e4
+    return X
+
+
+FLOAT32_TRAPS = {
+    "offset": lambda X: X + 1000,
+    "squares_overflow": lambda X: X * 1e18,
+    "squares_underflow": lambda X: X * 1e-17,
+    "graded_columns": lambda X: X * np.logspace(0, -7, X.shape[1]),
+    "graded_spectrum": lambda X: X[:, :1] * 1e3 + X,
+    "outliers": with_outliers,
+    "drift": lambda X: X + np.arange(len(X))[:, None],
+    "few_distinct_values": lambda X: (np.median(X, 0) < X) * 0.1,
+    "nearly_low_rank": lambda X: np.tile(X[:, :8], 6) + 1e-4 * X,
+}
+
+
+@pytest.mark.parametrize("trap", FLOAT32_TRAPS)
+def test_float32_arithmetic_gives_way_where_it_would_fail(trap, rng):
+    X = FLOAT32_TRAPS[trap](decaying(rng, 20_000, 48)).astype(np.float32)
+    assert_exact_and_honest(rf.PCA(8).fit(X), X)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_quantised_rows_whose_products_round_alike(seed):
+    rng = np.random.default_rng(seed)
+    X = np.round(np.outer(rng.standard_normal(600), rng.standard_normal(2500)) * (1 + seed % 2))
+    assert_exact_and_honest(rf.PCA(8).fit(X.astype(np.float32)), X.astype(np.float32))
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_real_digits(solver):
+    X = load_digits().data[:700]
+    assert_exact_and_honest(rf.PCA(10, svd_solver=solver).fit(X), X)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("exponent", [-900, -540, 540, 900])
+def test_a_unit_whose_variance_is_out_of_range_keeps_everything_else(exponent, solver, rng):
+    X = decaying(rng, 80, 6)
+    plain, extreme = (rf.PCA(3, svd_solver=solver).fit(np.ldexp(X, e)) for e in (0, exponent))
+    assert_allclose(extreme.explained_variance_ratio_, plain.explained_variance_ratio_, rtol=1e-12)
+    assert_allclose(extreme.components_, plain.components_, atol=1e-12)
+    scores = np.ldexp(extreme.transform(np.ldexp(X, exponent)), -exponent)
+    assert_allclose(scores, plain.transform(X), atol=1e-12)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_an_offset_costs_no_accuracy(solver, rng):
+    X = decaying(rng, 300, 7) + 1e11
+    model = rf.PCA(4, svd_solver=solver).fit(X)
+    assert_exact_and_honest(model, X)
+    assert_allclose(model.transform(X), oracle.centred(X) @ model.components_.T, atol=1e-11)
+
+
+def test_auto_leaves_the_covariance_when_small_variances_are_wanted(rng):
+    X = with_deviations(rng, 500, 6, np.logspace(0, -8, 6))
+    assert rf.PCA(1).fit(X).solver_ == "covariance_eigh"
+    assert rf.PCA(6).fit(X).solver_ == "full"
+
+
+def test_estimates_are_small_enough_to_use(rng):
+    accuracy = rf.PCA(5).fit(decaying(rng, 2000, 40)).accuracy_
+    assert accuracy.variance_error.max() < 1e-12
+    assert accuracy.angle_error.max() < 1e-11
+
+
+def test_a_sketch_does_not_warn_and_admits_its_error(rng):
+    X = rng.standard_normal((600, 300))
+    model = rf.PCA(8, svd_solver="randomized", iterated_power=1).fit(X)
+    error = np.abs(model.explained_variance_ / oracle.pca(X)[0][:8] - 1)
+    assert not model.accuracy_.converged
+    assert np.all((error > 1e-6) & (error <= 2 * model.accuracy_.variance_error))
+
+
+def test_running_out_of_passes_warns(rng):
+    with pytest.warns(rf.ConvergenceWarning, match="max_iter"):
+        model = rf.PCA(5, svd_solver="lanczos", max_iter=3).fit(rng.standard_normal((400, 200)))
+    assert not model.accuracy_.converged
+    assert model.n_iter_ == 3
+
+
+def test_a_loose_tolerance_saves_passes_and_is_met(rng):
+    X = decaying(rng, 600, 400)
+    exact, loose = (rf.PCA(5, svd_solver="lanczos", tol=tol).fit(X) for tol in (0, 1e-3))
+    assert loose.n_iter_ < exact.n_iter_
+    assert_allclose(loose.explained_variance_, exact.explained_variance_, rtol=1e-3)
+
+
+@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize(
+    ("k", "tied", "unique"),
+    [(1, [False], True), (2, [False, True], False), (3, [False, True, True], True)],
+)
+def test_ties_are_reported(k, tied, unique, solver, rng):
+    X = with_deviations(rng, 50, 5, [3, 2, 2, 1, 0.5])
+    accuracy = rf.PCA(k, svd_solver=solver).fit(X).accuracy_
+    assert_array_equal(accuracy.tied, tied)
+    assert accuracy.subspace_unique == unique

@@ -1,0 +1,38 @@
+"""The examples, the manual's code and the docstrings all run."""
+
+import doctest
+import runpy
+from pathlib import Path
+
+import pytest
+
+import rankfold as rf
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
+
+
+def assert_doctest_passes(text, name):
+    test = doctest.DocTestParser().get_doctest(text, {"rf": rf}, name, name, 0)
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(test).failed == 0
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
+def test_example(script, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_page(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert_doctest_passes(page.read_text("utf-8").replace("```", ""), page.name)
+
+
+@pytest.mark.parametrize("name", [name for name in rf.__all__ if not name.startswith("_")])
+def test_docstring(name):
+    text = getattr(rf, name).__doc__
+    assert text
+    assert_doctest_passes(text, name)
