@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(rankfold VERSION 0.1.0 LANGUAGES CXX)
 
-option(RANKFOLD_PYTHON "Build the Python extension" ${SKBUILD})
+option(RANKFOLD_PYTHON "Build the Python extension" OFF)
 option(RANKFOLD_TESTS "Build the native tests" OFF)
 option(RANKFOLD_WERROR "Treat warnings as errors" OFF)
 

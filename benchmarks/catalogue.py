@@ -1,6 +1,6 @@
 """Every workload, by name."""
 
-from . import pca_workloads
+from . import linalg_workloads, pca_workloads
 
-WORKLOADS = pca_workloads.WORKLOADS
+WORKLOADS = pca_workloads.WORKLOADS | linalg_workloads.WORKLOADS
 NEED_DOWNLOAD = {"pca-embeddings"}

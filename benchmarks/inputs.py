@@ -4,7 +4,7 @@ import numpy as np
 
 
 def decaying_table(rows, columns, dtype=np.float64):
-    """Variances fall as 1/j along random axes, as they do in many real tables; the mean is not 0."""
+    """Variances fall as 1/j along random axes, as in many real tables; the mean is not 0."""
     rng = np.random.default_rng(1)
     rank = min(rows, columns)
     axes = np.linalg.qr(rng.standard_normal((columns, rank)))[0].T
@@ -12,6 +12,10 @@ def decaying_table(rows, columns, dtype=np.float64):
     table = rng.standard_normal((rows, rank)) @ axes
     table += rng.standard_normal(columns)
     return table.astype(dtype, copy=False)
+
+
+def noise(*shape):
+    return np.random.default_rng(2).standard_normal(shape)
 
 
 def gpt2_embeddings():

@@ -27,39 +27,9 @@ target_include_directories(rankfold_eigen SYSTEM PRIVATE ${RANKFOLD_EIGEN_INCLUD
 target_compile_definitions(rankfold_eigen PRIVATE EIGEN_DONT_PARALLELIZE)
 target_compile_options(rankfold_eigen PRIVATE $<$<CONFIG:Release>:-O2>)
 
-add_library(rankfold
-  $<TARGET_OBJECTS:rankfold_eigen>
-  src/runtime/buffer.cpp
-  src/runtime/machine.cpp
-  src/runtime/pool.cpp
-  src/runtime/team.cpp
-  src/kernels/dispatch.cpp
-  src/dense/lapack.cpp
-  src/dense/matrix.cpp
-  src/dense/orthonormalise.cpp
-  src/dense/products.cpp
-  src/dense/scatter.cpp
-  src/dense/svd.cpp
-  src/dense/symmetric_eigen.cpp
-  src/dense/table.cpp
-  src/dense/triangular_factor.cpp
-  src/dense/tridiagonal.cpp
-  src/dense/tridiagonalisation.cpp
-  src/operators/centred_table.cpp
-  src/operators/column_frame.cpp
-  src/operators/moments.cpp
-  src/operators/sample_weights.cpp
-  src/operators/scatter_operator.cpp
-  src/solvers/component_count.cpp
-  src/solvers/krylov_space.cpp
-  src/solvers/lanczos.cpp
-  src/solvers/pca.cpp
-  src/solvers/pca_accuracy.cpp
-  src/solvers/pca_model.cpp
-  src/solvers/pca_route.cpp
-  src/solvers/pca_spectrum.cpp
-  src/solvers/projection.cpp
-)
+file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(dense/eigen_[a-z]+|kernels/kernels)\\.cpp$")
+add_library(rankfold $<TARGET_OBJECTS:rankfold_eigen> ${sources})
 add_library(rankfold::rankfold ALIAS rankfold)
 rankfold_configure(rankfold)
 target_link_libraries(rankfold PRIVATE Threads::Threads)

@@ -11,9 +11,7 @@ start = time.perf_counter()
 model = rf.PCA(0.8).fit(X)
 milliseconds = 1000 * (time.perf_counter() - start)
 
-print(
-    f"{len(X)} digits of {X.shape[1]} pixels: {model.n_components_} components hold 80% of the variance.\n"
-)
+print(f"{len(X)} digits of {X.shape[1]} pixels, reduced to 80% of their variance\n")
 print("component  variance   share  cumulative")
 shares = model.explained_variance_ratio_
 for i, variance in enumerate(model.explained_variance_):

@@ -22,6 +22,16 @@ def threads():
     rf.set_num_threads(before)
 
 
+@pytest.fixture(params=["lapack", "eigen"])
+def either_library(request):
+    """Runs a test with NumPy's LAPACK lent to the core, and as native users get it, without."""
+    from rankfold import _core
+
+    _core.lend_lapack(request.param == "lapack")
+    yield
+    _core.lend_lapack(True)
+
+
 @pytest.fixture
 def run_python():
     """Runs code in a new interpreter, with `np` and `rf` imported, and returns what it printed."""

@@ -45,6 +45,26 @@ SPECTRA = {
 }
 
 
+def _few_rows(rng, rows, columns):
+    return rng.standard_normal((rows, columns)) * (np.arange(rows) < 2)[:, None]
+
+
+def _spectrum(name):
+    return lambda rng, m, n: with_singular_values(rng, m, n, SPECTRA[name](min(m, n)))
+
+
+KINDS = {
+    "gaussian": lambda rng, m, n: rng.standard_normal((m, n)),
+    "zero": lambda rng, m, n: np.zeros((m, n)),
+    "constant": lambda rng, m, n: np.full((m, n), -0.7),
+    "identity": lambda rng, m, n: np.eye(m, n),
+    "few_rows": _few_rows,
+    "sparse_integers": lambda rng, m, n: np.trunc(0.7 * rng.standard_normal((m, n))),
+    "graded_columns": lambda rng, m, n: rng.standard_normal((m, n)) * np.logspace(-90, 0, n),
+    "triangular_kahan": lambda rng, m, n: kahan(max(m, n))[:m, :n],
+} | {name: _spectrum(name) for name in ("repeated", "clustered", "graded", "rank_deficient")}
+
+
 def _unaligned(a):
     shifted = np.empty(a.nbytes + 1, np.uint8)[1:].view(a.dtype).reshape(a.shape)
     shifted[...] = a

@@ -1,5 +1,6 @@
 """Slow answers that share no code with rankfold."""
 
+import mpmath
 import numpy as np
 
 EPS = np.finfo(float).eps
@@ -32,6 +33,15 @@ def svd_rounding(variances, shape):
 
 def allowed_error(dtype):
     return 1e-5 if dtype == np.float32 else 1e-9
+
+
+def shortest_solution(a, b, rank):
+    """Least squares by an SVD in 80 digits."""
+    with mpmath.workdps(80):
+        u, s, vh = mpmath.svd_r(mpmath.matrix(a.tolist()))
+        fit = u.T * mpmath.matrix(b.tolist())
+        x = sum((vh[i, :] * (fit[i] / s[i]) for i in range(1, rank)), vh[0, :] * (fit[0] / s[0]))
+        return np.array(x.tolist()[0], float)
 
 
 def angles(a, b):

@@ -16,7 +16,14 @@ namespace py = pybind11;
 
 void bind_pca(py::module_& module);
 void bind_projection(py::module_& module);
-void lend_numpy_lapack();
+void bind_stacks(py::module_& module);
+void bind_iterative(py::module_& module);
+void lend_numpy_lapack(bool lend);
+
+template <class T>
+std::optional<T> optional_of(py::handle value) {
+  return value.is_none() ? std::nullopt : std::optional(value.cast<T>());
+}
 
 // Identity with NumPy's own descriptor settles most cases without a call into NumPy.
 template <class T>
@@ -61,6 +68,12 @@ View<T> view_of(py::handle object) {
   throw py::type_error("Expected an aligned array of the computation's floating-point type.");
 }
 
+// Calls job(float{}) or job(double{}), as the array's entries are.
+template <class Job>
+auto by_precision(py::handle array, Job job) {
+  return is_float32(array) ? job(float{}) : job(double{});
+}
+
 // Subclasses are left to Python, since they may mask entries.
 inline bool is_plain_array(py::handle object) {
   static PyTypeObject* const ndarray = Py_TYPE(py::array_t<double>(0).ptr());
@@ -71,7 +84,7 @@ template <class T>
 std::optional<View<T>> plain_vector(py::handle object, Index count) {
   if (!is_plain_array(object) || as_array(object).ndim() != 1) return std::nullopt;
   const auto view = try_view<T>(object);
-  return view && view->cols == count && view->col_stride == 1 ? view : std::nullopt;
+  return view && view->cols == count && view->col_stride > 0 ? view : std::nullopt;
 }
 
 template <class T>
@@ -81,6 +94,15 @@ const T* vector_of(py::handle object, Index count) {
     throw py::value_error("Expected a contiguous vector of " + std::to_string(count) + " entries.");
   }
   return view.data;
+}
+
+// An array over the view's memory, which must outlive it.
+template <class T>
+py::array borrowed(View<T> view) {
+  constexpr Index kEntry = sizeof(double);
+  return py::array_t<double>({view.rows, view.cols},
+                             {view.row_stride * kEntry, view.col_stride * kEntry}, view.data,
+                             py::none());
 }
 
 template <class Out, class Container>

@@ -12,5 +12,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("compiler") = __VERSION__;
   python::bind_pca(module);
   python::bind_projection(module);
-  python::lend_numpy_lapack();
+  python::bind_stacks(module);
+  python::bind_iterative(module);
+  module.def("lend_lapack", python::lend_numpy_lapack);
 }

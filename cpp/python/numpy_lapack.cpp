@@ -4,14 +4,6 @@
 namespace rankfold::python {
 namespace {
 
-template <class T>
-py::array borrowed(View<T> view) {
-  constexpr Index kEntry = sizeof(double);
-  return py::array_t<double>({view.rows, view.cols},
-                             {view.row_stride * kEntry, view.col_stride * kEntry}, view.data,
-                             py::none());
-}
-
 void copy_out(py::handle source, View<double> target) { borrowed(target)[py::ellipsis()] = source; }
 
 template <class Job>
@@ -29,10 +21,10 @@ bool with_linalg(Job job) {
 
 bool numpy_svd(View<const double> a, View<double> u, double* s, View<double> vh) {
   return with_linalg([&](const py::module_& linalg) {
-    const py::object result = linalg.attr("svd")(borrowed(a), false, u.rows > 0);
-    if (u.rows == 0) return copy_out(result, row_major(s, 1, a.rows));
+    const py::object result = linalg.attr("svd")(borrowed(a), u.cols > a.cols, u.cols > 0);
+    if (u.cols == 0) return copy_out(result, row_major(s, 1, a.cols));
     copy_out(result[py::int_(0)], u);
-    copy_out(result[py::int_(1)], row_major(s, 1, a.rows));
+    copy_out(result[py::int_(1)], row_major(s, 1, a.cols));
     copy_out(result[py::int_(2)], vh);
   });
 }
@@ -50,9 +42,9 @@ bool numpy_symmetric_eigen(View<const double> a, double* values, View<double> ve
 
 }  // namespace
 
-void lend_numpy_lapack() {
+void lend_numpy_lapack(bool lend) {
   static constexpr Lapack kNumpy{numpy_svd, numpy_symmetric_eigen};
-  lend_lapack(&kNumpy);
+  lend_lapack(lend ? &kNumpy : nullptr);
 }
 
 }  // namespace rankfold::python

@@ -6,17 +6,13 @@ namespace rankfold::python {
 namespace {
 
 // In the order of PcaSolver.
-constexpr const char* kSolverNames[] = {"auto", "full",    "covariance_eigh",
-                                        "gram", "lanczos", "randomized"};
+constexpr const char* kSolverNames[] = {"auto",       "full", "covariance_eigh", "gram", "lanczos",
+                                        "randomized", "power"};
 
 PcaSolver solver_named(std::string_view name) {
   const auto found = std::find(std::begin(kSolverNames), std::end(kSolverNames), name);
   if (found == std::end(kSolverNames)) throw py::value_error("Unknown solver.");
   return PcaSolver(found - kSolverNames);
-}
-
-std::optional<Index> optional_index(py::handle value) {
-  return value.is_none() ? std::nullopt : std::optional(value.cast<Index>());
 }
 
 // From a PcaSettings tuple.
@@ -30,8 +26,8 @@ PcaOptions options_from(const py::tuple& settings) {
   options.ddof = settings[2].cast<double>();
   options.solver = solver_named(settings[3].cast<std::string_view>());
   options.tol = settings[4].cast<double>();
-  options.max_iter = optional_index(settings[5]);
-  options.iterated_power = optional_index(settings[6]);
+  options.max_iter = optional_of<Index>(settings[5]);
+  options.iterated_power = optional_of<Index>(settings[6]);
   options.n_oversamples = settings[7].cast<Index>();
   options.seed = settings[8].cast<std::uint64_t>();
   return options;
@@ -67,7 +63,8 @@ py::tuple fit_as(py::handle x, py::handle weights, const PcaOptions& options) {
 void bind_pca(py::module_& module) {
   module.def("fit_pca", [](py::handle x, py::handle weights, const py::tuple& settings) {
     const PcaOptions options = options_from(settings);
-    return is_float32(x) ? fit_as<float>(x, weights, options) : fit_as<double>(x, weights, options);
+    return by_precision(x,
+                        [&](auto entry) { return fit_as<decltype(entry)>(x, weights, options); });
   });
 }
 

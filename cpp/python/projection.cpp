@@ -40,7 +40,7 @@ double flops_of(const Projection<T>& projection, Index rows) {
 template <class A, class B>
 bool overlap(View<A> a, View<B> b) {
   const auto below = std::less<const void*>();
-  return below(a.data, b.data + b.cols) && below(b.data, a.data + a.cols);
+  return !below(&b(0, b.cols - 1), a.data) && !below(&a(0, a.cols - 1), b.data);
 }
 
 // The whole of transform_one for well-formed arguments. None leaves the rest to Python.

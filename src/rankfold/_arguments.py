@@ -31,6 +31,16 @@ def non_negative(name: str, value: Any) -> float:
     return float(value)
 
 
+def fraction(name: str, value: Any) -> float:
+    if not 0 < non_negative(name, value) <= 1:
+        raise ValueError(f"{name} must be above 0 and at most 1, not {value}.")
+    return float(value)
+
+
+def optional_count(name: str, value: Any) -> int | None:
+    return None if value is None else integer(name, value, least=1)
+
+
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {value!r}.")

@@ -5,6 +5,8 @@ Arrays that reach a back end are float32 or float64, aligned, and in native byte
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from . import _core
@@ -53,6 +55,14 @@ class PcaFit(NamedTuple):
     subspace_unique: bool
 
 
+class Operator(NamedTuple):
+    """A matrix known by its products. Both take and return float64 vectors in rows."""
+
+    shape: tuple[int, int]
+    apply: Callable[[Array], Array]
+    apply_transposed: Callable[[Array], Array]
+
+
 class Backend(Protocol):
     @property
     def NonFiniteInput(self) -> type[ValueError]:
@@ -70,5 +80,32 @@ class Backend(Protocol):
     def unproject(self, scores: Array, onto: Projection, out: Array, /) -> None:
         """Write the rows that have these scores."""
 
+    # Each of these takes a matrix, or a stack with one leading axis. With `nan`, an item that is
+    # not finite gives NaN and rank -1.
+
+    def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool, /) -> Any:
+        """`(u, s, vh)` under the sign rule, or `s` alone."""
+
+    def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool, /) -> Array: ...
+
+    def matrix_rank(self, a: Array, rtol: float | None, atol: float, nan: bool, /) -> Array: ...
+
+    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool, /) -> tuple[Array, ...]:
+        """`(x, residuals, rank, s)` in float64, for a float64 `b` of the dimensions of `a`."""
+
+    def batch_pca(self, x: Array, k: int, nan: bool, /) -> tuple[Array, ...]:
+        """Means, variances and components."""
+
+    def truncated_svd(
+        self, a: Array | Operator, k: int, tol: float, max_iter: int | None, seed: int, /
+    ) -> tuple[Array, Array, Array, Array, bool]:
+        """`(u, s, vh, residuals, converged)` in float64."""
+
+    def power_iteration(
+        self, a: Array | Operator, k: int, x0: Array | None, tol: float, max_iter: int, seed: int, /
+    ) -> tuple[Array, Array, Array, Array, bool]:
+        """`(values, vectors in rows, residuals, iterations, converged)` in float64."""
+
 
 active: Backend = _core
+_core.lend_lapack(os.environ.get("RANKFOLD_LAPACK") != "0")

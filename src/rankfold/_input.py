@@ -47,6 +47,22 @@ def as_table(data: Any, name: str = "X", *, least_columns: int = 1) -> Array:
     return table
 
 
+def as_matrix(data: Any, name: str) -> Array:
+    matrix = as_floats(data, name)
+    if matrix.ndim != 2:
+        raise ValueError(f"{name} must be a matrix, but has shape {matrix.shape}.")
+    return matrix
+
+
+def as_vector(data: Any, name: str, length: int) -> Array:
+    """Finite, contiguous and float64."""
+    vector = as_floats(data, name)
+    if vector.shape != (length,):
+        raise ValueError(f"{name} must have shape ({length},), not {vector.shape}.")
+    require_finite(vector, name)
+    return np.ascontiguousarray(vector, np.float64)
+
+
 def as_weights(sample_weight: Any, rows: int) -> Array | None:
     if sample_weight is None:
         return None
@@ -69,7 +85,9 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
         raise ValueError("out is read-only.")
 
 
-def require_finite(array: Array, name: str, source: Any = None) -> None:
+def require_finite(
+    array: Array, name: str, source: Any = None, remedy: str = "Drop or fill in such entries."
+) -> None:
     """Name the first NaN or infinity. `source` is the user's object, for its column names."""
     first, count = None, 0
     step = max(1, _SCAN_ENTRIES * len(array) // max(1, array.size))
@@ -82,9 +100,7 @@ def require_finite(array: Array, name: str, source: Any = None) -> None:
     if first is not None:
         what = "NaN" if np.isnan(array[first]) else "infinity"
         total = f" ({count} non-finite entries in all)" * (count > 1)
-        raise ValueError(
-            f"{name} has {what} at {_place(first, source)}{total}. Drop or fill in such entries."
-        ) from None
+        raise ValueError(f"{name} has {what} at {_place(first, source)}{total}. {remedy}") from None
 
 
 def _place(index: tuple[Any, ...], source: Any) -> str:

@@ -19,7 +19,7 @@ from ._types import Array, Seed
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_SOLVERS = ("auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized")
+_SOLVERS = ("auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized", "power")
 _NORMALIZERS = ("auto", "QR", "LU", "none")
 
 
@@ -39,14 +39,15 @@ class PCA(GaussianSubspace):
         Variances are divided by ``n_samples - ddof``.
     missing : "raise"
         What to do about NaN.
-    svd_solver : {"auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized"}
+    svd_solver : str
         "auto" takes the cheapest route, and a more accurate one if that misses the accuracy rule.
-        "arpack" is another name for "lanczos".
+        The routes are "full", "covariance_eigh", "gram", "lanczos" (or "arpack"), "randomized" and
+        "power".
     tol : float
         Relative residual at which iteration may stop. With 0, "auto" meets the accuracy rule, and a
         solver chosen by name goes on to rounding level.
     max_iter : int, optional
-        The most passes that an iterative solver makes over the data.
+        The most passes that an iterative solver makes over the data; for "power", per component.
     random_state : int, NumPy generator or None
         Seeds the iterative solvers. None is a fixed seed.
     iterated_power : int or "auto"
@@ -166,14 +167,14 @@ class PCA(GaussianSubspace):
         check.choice("missing", self.missing, ("raise",))
         check.choice("power_iteration_normalizer", self.power_iteration_normalizer, _NORMALIZERS)
         solver = check.choice("svd_solver", self.svd_solver, _SOLVERS)
-        power, limit = self.iterated_power, self.max_iter
+        power = self.iterated_power
         return PcaSettings(
             _component_request(self.n_components),
             check.flag("scale", self.scale),
             check.non_negative("ddof", self.ddof),
             "lanczos" if solver == "arpack" else solver,
             check.non_negative("tol", self.tol),
-            None if limit is None else check.integer("max_iter", limit, least=1),
+            check.optional_count("max_iter", self.max_iter),
             None if power == "auto" else check.integer("iterated_power", power, least=0),
             check.integer("n_oversamples", self.n_oversamples, least=1),
             check.seed(self.random_state),

@@ -54,7 +54,7 @@ class Subspace(Transformer):
     def transform_one(self, x: Any, *, out: Array | None = None) -> Array:
         """The scores of one row, for inner loops: 1-D in and out, with the bits of ``transform``.
 
-        It is quickest on a contiguous NumPy array of the fitted type.
+        It is quickest on a NumPy array of the fitted type.
         """
         try:
             whitening = self._whitening if self.whiten else None

@@ -139,6 +139,21 @@ def test_an_offset_costs_no_accuracy(solver, rng):
     assert_allclose(model.transform(X), oracle.centred(X) @ model.components_.T, atol=1e-11)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(200, 31), (25, 130)])
+@pytest.mark.parametrize("spectrum", ["decaying", "graded", "rank_deficient", "kahan"])
+def test_power_iteration_on_separated_spectra(spectrum, shape, dtype, rng):
+    deviations = SPECTRA[spectrum](min(shape[0] - 1, shape[1]))
+    X = with_deviations(rng, *shape, deviations).astype(dtype)
+    assert_exact_and_honest(rf.PCA(3, svd_solver="power").fit(X), X)
+
+
+def test_power_iteration_warns_on_a_tight_cluster(rng):
+    X = with_deviations(rng, 50, 3, [1, 1 - 1e-6, 0.1])
+    with pytest.warns(rf.ConvergenceWarning):
+        assert not rf.PCA(1, svd_solver="power").fit(X).accuracy_.converged
+
+
 def test_auto_leaves_the_covariance_when_small_variances_are_wanted(rng):
     X = with_deviations(rng, 500, 6, np.logspace(0, -8, 6))
     assert rf.PCA(1).fit(X).solver_ == "covariance_eigh"
@@ -173,7 +188,7 @@ def test_a_loose_tolerance_saves_passes_and_is_met(rng):
     assert_allclose(loose.explained_variance_, exact.explained_variance_, rtol=1e-3)
 
 
-@pytest.mark.parametrize("solver", SOLVERS)
+@pytest.mark.parametrize("solver", [*SOLVERS, "power"])
 @pytest.mark.parametrize(
     ("k", "tied", "unique"),
     [(1, [False], True), (2, [False, True], False), (3, [False, True, True], True)],

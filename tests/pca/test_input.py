@@ -114,7 +114,7 @@ def test_a_frames_column_is_given_by_name(frame, solver, X):
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
 def test_a_text_column_is_named(frame):
-    with pytest.raises(ValueError, match="'Oslo'.*row 0, column 'city'"):
+    with pytest.raises(ValueError, match=r"'Oslo'.*row 0, column 'city'"):
         rf.PCA().fit(frame({"size": [1.0, 2, 3], "city": ["Oslo", "Lima", "Pune"]}))
 
 

@@ -9,7 +9,7 @@ import oracle
 import rankfold as rf
 from matrices import decaying, with_deviations
 
-SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized"]
+SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized", "power"]
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

@@ -13,15 +13,15 @@ namespace rankfold {
 /// The input holds NaN or infinity, first at this place in row order.
 class NonFiniteInput : public std::invalid_argument {
  public:
-  NonFiniteInput(Index bad_row, Index bad_column)
-      : std::invalid_argument("the input has NaN or infinity at row " + std::to_string(bad_row) +
-                              ", column " + std::to_string(bad_column)),
-        row(bad_row),
-        column(bad_column) {}
+  NonFiniteInput(Index bad_row, Index bad_column, Index bad_item = -1);
 
   Index row;
   Index column;
+  Index item;  ///< of a stack, or -1
 };
+
+/// Whether a non-finite item of a stack throws NonFiniteInput, or gives NaN (and rank -1).
+enum class OnInvalid { raise, nan };
 
 /// A std::bad_alloc that says how much was needed.
 class OutOfMemory : public std::bad_alloc {

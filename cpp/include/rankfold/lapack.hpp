@@ -5,9 +5,10 @@
 
 namespace rankfold {
 
-/// Inputs are square and finite. A function that returns false leaves the job to Eigen.
+/// Inputs are finite. A function that returns false leaves the job to Eigen.
 struct Lapack {
-  /// a = u diag(s) vh with s descending. `u` and `vh` are empty if only s is wanted.
+  /// a = u diag(s) vh with s descending, for an `a` at least as tall as wide. `vh` is square, and
+  /// `u` is square or has the shape of `a`. Both are empty if only s is wanted.
   bool (*svd)(View<const double> a, View<double> u, double* s, View<double> vh);
   /// All eigenvalues in descending order, and their vectors in rows.
   bool (*symmetric_eigen)(View<const double> a, double* values, View<double> vectors);

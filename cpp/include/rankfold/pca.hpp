@@ -11,7 +11,7 @@
 
 namespace rankfold {
 
-enum class PcaSolver { automatic, full, covariance_eigh, gram, lanczos, randomized };
+enum class PcaSolver { automatic, full, covariance_eigh, gram, lanczos, randomized, power };
 
 struct AllComponents {};
 
@@ -25,13 +25,14 @@ struct MostLikely {};
 
 struct PcaOptions {
   std::variant<AllComponents, Index, VarianceShare, MostLikely> n_components;
+  bool centre = true;  ///< if false, variances are mean squares about zero
   bool scale = false;
   double ddof = 1;
   PcaSolver solver = PcaSolver::automatic;
   /// Relative residual at which iteration may stop. With 0, `automatic` meets the accuracy rule and
   /// a solver chosen by name goes on to rounding level.
   double tol = 0;
-  /// The most passes of an iterative solver.
+  /// The most passes of an iterative solver; for `power`, per component.
   std::optional<Index> max_iter;
   /// Makes `randomized` a sketch of fixed work, with this many power iterations.
   std::optional<Index> iterated_power;

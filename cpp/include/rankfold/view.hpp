@@ -33,6 +33,29 @@ struct View {
   }
 };
 
+/// Matrices of one shape, `stride` entries apart. A view converts to a stack of one.
+template <class T>
+struct Stack {
+  View<T> first;
+  Index count = 0;
+  Index stride = 0;
+
+  Stack() = default;
+  template <class U, class = std::enable_if_t<std::is_convertible_v<U*, T*>>>
+  Stack(View<U> item, Index items = 1, Index distance = 0)
+      : first(item), count(items), stride(distance) {}
+
+  View<T> operator[](Index i) const {
+    return {first.data + i * stride, first.rows, first.cols, first.row_stride, first.col_stride};
+  }
+};
+
+/// `count` row-major matrices, one after the other.
+template <class T>
+Stack<T> row_major(T* data, Index count, Index rows, Index cols) {
+  return {View<T>{data, rows, cols, cols, 1}, count, rows * cols};
+}
+
 template <class T>
 View<T> row_major(T* data, Index rows, Index cols) {
   return {data, rows, cols, cols, 1};

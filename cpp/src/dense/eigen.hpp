@@ -6,7 +6,8 @@
 
 namespace rankfold {
 
-DenseSvd eigen_svd(ConstSpan square, bool with_vectors);
+// Of a matrix scaled to about 1.
+DenseSvd eigen_svd(const Matrix& square, bool with_vectors);
 
 Eigenpairs eigen_eigenpairs(ConstSpan symmetric);
 

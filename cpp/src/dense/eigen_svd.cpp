@@ -36,29 +36,26 @@ bool passes_probe(const Matrix& a, const DenseSvd& svd) {
   return agree(product(xu, svd.vh), product(x, a), svd.s[0]);
 }
 
-DenseSvd decompose(ConstSpan a, bool with_vectors, int largest_for_jacobi) {
+DenseSvd solve(ConstSpan a, bool with_vectors, int largest_for_jacobi) {
   Eigen::BDCSVD<Eigen::MatrixXd> solver;
   solver.setSwitchSize(largest_for_jacobi);
   solver.compute(to_eigen(a), with_vectors ? Eigen::ComputeFullU | Eigen::ComputeFullV : 0);
-  const double* values = solver.singularValues().data();
-  DenseSvd svd{{}, Values(values, values + a.rows), {}};
+  const Index vectors = with_vectors ? a.rows : 0;
+  DenseSvd svd({a.rows, a.rows, vectors, vectors});
+  std::copy_n(solver.singularValues().data(), a.rows, svd.s.data());
   if (with_vectors) {
-    svd.u = Matrix(span_of(solver.matrixU()));
-    svd.vh = Matrix(span_of(solver.matrixV()).transposed());
+    copy(span_of(solver.matrixU()), svd.u);
+    copy(span_of(solver.matrixV()).transposed(), svd.vh);
   }
   return svd;
 }
 
 }  // namespace
 
-DenseSvd eigen_svd(ConstSpan square, bool with_vectors) {
-  const double factor = normalising_factor(largest_magnitude(square));
-  const Matrix a(square);
-  for (Index i = 0; i < a.rows(); ++i) scale(a.row(i), a.cols(), factor);
-  DenseSvd svd = decompose(a, with_vectors, 16);
-  if (!passes_probe(a, svd)) svd = decompose(a, with_vectors, int(a.rows()) + 16);
-  scale(svd.s.data(), a.rows(), 1 / factor);
-  return svd;
+DenseSvd eigen_svd(const Matrix& square, bool with_vectors) {
+  DenseSvd svd = solve(square, with_vectors, 16);
+  if (passes_probe(square, svd)) return svd;
+  return solve(square, with_vectors, int(square.rows()) + 16);
 }
 
 }  // namespace rankfold

@@ -13,14 +13,9 @@ std::atomic<const Lapack*> lent{nullptr};
 
 void lend_lapack(const Lapack* lapack) { lent.store(lapack); }
 
-std::optional<DenseSvd> lapack_svd(ConstSpan square, bool with_vectors) {
+bool lapack_svd(ConstSpan a, const SvdView& into) {
   const Lapack* lapack = lent.load();
-  if (!lapack) return std::nullopt;
-  const Index size = with_vectors ? square.rows : 0;
-  DenseSvd svd{Matrix::uninitialised(size, size), Values(square.rows),
-               Matrix::uninitialised(size, size)};
-  if (!lapack->svd(square, svd.u, svd.s.data(), svd.vh)) return std::nullopt;
-  return svd;
+  return lapack && lapack->svd(a, into.u, into.s, into.vh);
 }
 
 std::optional<Eigenpairs> lapack_eigenpairs(ConstSpan symmetric) {

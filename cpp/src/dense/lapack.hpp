@@ -8,7 +8,7 @@
 
 namespace rankfold {
 
-std::optional<DenseSvd> lapack_svd(ConstSpan square, bool with_vectors);
+bool lapack_svd(ConstSpan a, const SvdView& into);
 std::optional<Eigenpairs> lapack_eigenpairs(ConstSpan symmetric);
 
 }  // namespace rankfold

@@ -45,6 +45,10 @@ void Matrix::resize(Index new_rows, Index new_cols) {
 }
 
 void copy(ConstSpan source, Span target) {
+  if (target.col_stride != 1 && target.row_stride == 1) {
+    source = source.transposed();
+    target = target.transposed();
+  }
   if (source.col_stride == 1 && target.col_stride == 1) {
     for (Index i = 0; i < source.rows; ++i) std::copy_n(source.row(i), source.cols, target.row(i));
     return;

@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "dense/products.hpp"
+#include "dense/scatter.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
@@ -12,8 +13,16 @@ namespace {
 constexpr Index kBlockRows = 32;
 constexpr int kMostRounds = 100;
 
+bool is_resolved(double kept, double squares) {
+  return kept > 1e-6 * squares && kept > kEpsilon * kEpsilon;
+}
+
+[[noreturn]] void fail() {
+  throw std::runtime_error("Orthonormalisation failed; the vectors are not finite.");
+}
+
 // Cholesky's factorisation of the rows' Gram matrix, as the map that orthonormalises them.
-// kept[i] is the share of row i's squared length that lies outside the rows before it. Where that
+// kept[i] is the part of row i's squared length that lies outside the rows before it. Where that
 // is lost in the Gram matrix's rounding, the row is only reduced, and later rows do not use it.
 Matrix orthonormalising_map(const Matrix& gram, Values& kept) {
   const Index count = gram.rows();
@@ -24,12 +33,16 @@ Matrix orthonormalising_map(const Matrix& gram, Values& kept) {
     for (Index j = 0; j < i; ++j) {
       if (lower(j, j) == 0) continue;
       double overlap = gram(i, j);
-      for (Index p = 0; p < j; ++p) overlap -= lower(i, p) * lower(j, p);
+      if (j >= kBlockRows) {
+        overlap -= dot(lower.row(i), lower.row(j), j);
+      } else {
+        for (Index p = 0; p < j; ++p) overlap -= lower(i, p) * lower(j, p);
+      }
       lower(i, j) = overlap /= lower(j, j);
       kept[i] -= overlap * overlap;
       for (Index p = 0; p <= j; ++p) map(i, p) -= overlap * map(j, p);
     }
-    if (kept[i] > 1e-6 * gram(i, i) && kept[i] > kEpsilon * kEpsilon) {
+    if (is_resolved(kept[i], gram(i, i))) {
       lower(i, i) = std::sqrt(kept[i]);
       scale(map.row(i), i + 1, 1 / lower(i, i));
     }
@@ -63,7 +76,7 @@ void orthonormalise_block(ConstSpan basis, Span block, Random& random) {
     if (*std::min_element(kept.begin(), kept.end()) > 0.5) return;
     for (Index i = 0; i < block.rows; ++i) remaining[i] /= map(i, i);
   }
-  throw std::runtime_error("Orthonormalisation failed; the vectors are not finite.");
+  fail();
 }
 
 }  // namespace
@@ -73,6 +86,23 @@ double normalise(double* row, Index count) {
   const double length = squares < 1e-290 ? 0 : std::sqrt(squares);
   scale(row, count, length == 0 ? 0 : 1 / length);
   return length;
+}
+
+void orthonormalise_columns(Span columns, Random& random) {
+  const Table table{ConstSpan(columns)};
+  Values kept(columns.cols);
+  for (int round = 0; round < kMostRounds; ++round) {
+    const Matrix gram = scatter(table, Precision::float64).products;
+    multiply_rows(table, orthonormalising_map(gram, kept).span().transposed(), columns);
+    bool exact = true;
+    for (Index j = 0; j < columns.cols; ++j) {
+      const bool resolved = is_resolved(kept[j], gram(j, j));
+      if (!resolved) random.fill(columns.col_range(j, 1));
+      exact &= resolved && kept[j] > 0.5 * gram(j, j);
+    }
+    if (exact) return;
+  }
+  fail();
 }
 
 void orthonormalise(Span rows, Index first, Random& random) {

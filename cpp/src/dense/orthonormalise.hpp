@@ -10,6 +10,11 @@ namespace rankfold {
 // There are no more rows than columns, and their squares do not overflow.
 void orthonormalise(Span rows, Index first, Random& random);
 
+// The same for the columns of a tall matrix, by Cholesky QR, repeated until it is exact. The
+// columns are about 1 long, and one that lies within 1e-3 of those before it gives way to a random
+// one.
+void orthonormalise_columns(Span columns, Random& random);
+
 // Scales to length 1 and returns the old length. A row too short to square becomes zero.
 double normalise(double* row, Index count);
 

@@ -98,6 +98,35 @@ Matrix product(ConstSpan a, ConstSpan b) {
   return c;
 }
 
+void multiply_rows(const Table& a, ConstSpan b, Span c) {
+  constexpr Index kTaskBlocks = 8;
+  const bool b_is_small = b.rows * b.cols <= kDepth * kDepth;
+  const Index block_rows = std::min(c.rows, b_is_small ? 48 : kTaskRows);
+  if (block_rows == 0) return;
+  const Index task_rows = b_is_small ? kTaskBlocks * block_rows : block_rows;
+  const Matrix factor(b);
+  const Team team(divide_up(c.rows, task_rows), flops(c.rows, c.cols + 8, b.rows + 8));
+  const Matrix packed = Matrix::uninitialised(team.size() * block_rows, b.rows);
+  const Matrix products = Matrix::uninitialised(team.size() * block_rows, c.cols);
+  team.run([&](Index task, int member) {
+    const Range chunk = a.all_rows().from(task * task_rows, task_rows);
+    for (Index start = chunk.first; start < chunk.end(); start += block_rows) {
+      const Range rows = chunk.from(start, block_rows);
+      const Span block = packed.row_range(member * block_rows, rows.count);
+      const Span result = products.row_range(member * block_rows, rows.count);
+      a.pack(rows, a.all_cols(), block.data, block.row_stride);
+      if (b_is_small) {
+        kernels::Lookahead ahead = a.lookahead(chunk.from(rows.end(), block_rows), a.all_cols(),
+                                               flops(rows.count, c.cols, b.rows) / 2);
+        multiply_block(block, factor, result, Update::assign, ahead);
+      } else {
+        multiply(block, factor, result);
+      }
+      copy(result, c.row_range(start, rows.count));
+    }
+  });
+}
+
 // Each task packs its columns of b whole before it writes any.
 void premultiply(ConstSpan a, Span b) { multiply(a, Table(ConstSpan(b)), b); }
 

@@ -13,6 +13,9 @@ void multiply(ConstSpan a, const Table& b, Span c, Update update = Update::assig
 void multiply(ConstSpan a, ConstSpan b, Span c, Update update = Update::assign);
 Matrix product(ConstSpan a, ConstSpan b);
 
+// c = a b by blocks of a's rows, for a tall a. c may have any layout, and may be a itself.
+void multiply_rows(const Table& a, ConstSpan b, Span c);
+
 // b = a b in place, for a square a of at most kInPlaceRows rows.
 constexpr Index kInPlaceRows = 128;
 void premultiply(ConstSpan a, Span b);

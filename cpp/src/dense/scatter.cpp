@@ -134,6 +134,15 @@ class ScatterPass {
 
 }  // namespace
 
+Index column_out_of_range(const Scatter& totals, Precision tiles) {
+  const double limit = tiles == Precision::float32 ? 0x1p70 : 0x1p600;
+  for (Index j = 0; j < count_of(totals.squares); ++j) {
+    const double squares = totals.squares[j];
+    if (!(squares < limit) || (squares < 1 / limit && totals.nonzero[j] > 0)) return j;
+  }
+  return -1;
+}
+
 Scatter column_totals(const Table& table) { return ScatterPass<double>(table, false).run(); }
 
 Scatter scatter(const Table& table, Precision tiles) {

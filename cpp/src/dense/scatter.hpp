@@ -20,4 +20,7 @@ Scatter column_totals(const Table& table);
 // Blocks of rows are multiplied out in the precision `tiles`, and added up in float64.
 Scatter scatter(const Table& table, Precision tiles);
 
+// The first column whose squares were not safe from overflow and underflow, or -1.
+Index column_out_of_range(const Scatter& totals, Precision tiles);
+
 }  // namespace rankfold

@@ -1,16 +1,70 @@
+// The choice of route.
 #include "dense/svd.hpp"
 
 #include "dense/eigen.hpp"
+#include "dense/jacobi_batch.hpp"
 #include "dense/lapack.hpp"
+#include "dense/products.hpp"
+#include "dense/tall_svd.hpp"
 
 namespace rankfold {
+namespace {
 
-DenseSvd square_svd(ConstSpan a, bool with_vectors) {
-  constexpr Index kSmallestForLapack = 14;
-  if (a.rows >= kSmallestForLapack) {
-    if (std::optional<DenseSvd> lent = lapack_svd(a, with_vectors)) return std::move(*lent);
+void copy_wanted(const SvdView& source, const SvdView& target, Index rank) {
+  std::copy_n(source.s, rank, target.s);
+  if (target.u.cols > 0) copy(source.u.col_range(0, target.u.cols), target.u);
+  if (target.vh.rows > 0) copy(source.vh.row_range(0, target.vh.rows), target.vh);
+}
+
+void by_jacobi(const Matrix& a, const SvdShape& shape, const SvdView& into) {
+  JacobiBatch batch(shape, 1);
+  copy(a, batch.input(0));
+  const double unit = batch.normalise(0).value_or(1);
+  batch.run();
+  copy_wanted(batch.factors(0), into, shape.rank());
+  scale(into.s, shape.rank(), 1 / unit);
+}
+
+// LAPACK and Eigen give both factors or neither.
+void by_library(const Matrix& a, const SvdView& into) {
+  const Index m = a.rows(), n = a.cols();
+  if ((into.u.cols > 0) != (into.vh.rows > 0)) {
+    DenseSvd both({m, n, std::max(n, into.u.cols), n});
+    by_library(a, both.view());
+    return copy_wanted(both.view(), into, n);
   }
-  return eigen_svd(a, with_vectors);
+  if (lapack_svd(a, into)) return;
+  const bool with_vectors = into.u.cols > 0;
+  if (m == n) return copy_wanted(eigen_svd(a, with_vectors).view(), into, n);
+  const Qr qr = eigen_qr(a, into.u.cols);
+  DenseSvd svd = eigen_svd(qr.r, with_vectors);
+  if (with_vectors) multiply_rows(ConstSpan(qr.q.block(0, 0, m, n)), svd.u, qr.q.block(0, 0, m, n));
+  copy_wanted({qr.q, svd.s.data(), svd.vh}, into, n);
+}
+
+}  // namespace
+
+void decompose(const Table& a, const SvdView& into) {
+  const Index m = a.rows(), n = a.cols();
+  if (m < n) return decompose(a.transposed(), into.transposed());
+  const SvdShape shape{m, n, into.u.cols, into.vh.rows};
+  if (n == 0) return copy(Matrix::identity(shape.left), into.u);
+  if (JacobiBatch::suits(shape)) return by_jacobi(a.to_matrix(), shape, into);
+  if (2 * m >= 3 * n) return tall_svd(a, into);
+  by_library(a.to_matrix(), into);
+}
+
+bool may_call_lapack(Index rows, Index cols) {
+  const Index rank = std::min(rows, cols);
+  return !JacobiBatch::suits({rank + rank / 2, rank, rank + rank / 2, rank});
+}
+
+DenseSvd thin_svd(const Table& a, Vectors wanted) {
+  const Index rank = std::min(a.rows(), a.cols());
+  DenseSvd svd(
+      {a.rows(), a.cols(), wanted == Vectors::both ? rank : 0, wanted == Vectors::none ? 0 : rank});
+  decompose(a, svd.view());
+  return svd;
 }
 
 }  // namespace rankfold

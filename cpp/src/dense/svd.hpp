@@ -1,17 +1,57 @@
+// The SVD of one matrix of any shape, with no convention on signs.
 #pragma once
 
+#include <optional>
+
 #include "dense/matrix.hpp"
+#include "dense/table.hpp"
 
 namespace rankfold {
 
-// a = u diag(s) vh, with s descending and no convention on signs.
+// `left` counts the columns of u and `right` the rows of vh: 0, rank() or all.
+struct SvdShape {
+  Index rows, cols, left, right;
+
+  Index rank() const { return std::min(rows, cols); }
+  double flops() const { return 8 * double(rows * cols) * double(rank() + 16); }
+  SvdShape transposed() const { return {cols, rows, right, left}; }
+};
+
+// a = u diag(s) vh, with s descending. A factor that is not wanted has no vectors.
+struct SvdView {
+  Span u;
+  double* s;
+  Span vh;
+
+  SvdView transposed() const { return {vh.transposed(), s, u.transposed()}; }
+};
+
+// Of a finite table that is scaled to about 1.
+void decompose(const Table& a, const SvdView& into);
+
+// Whether that can call the host's LAPACK, which must not happen on the pool's threads.
+bool may_call_lapack(Index rows, Index cols);
+
 struct DenseSvd {
+  explicit DenseSvd(const SvdShape& shape)
+      : u(Matrix::uninitialised(shape.left ? shape.rows : 0, shape.left)),
+        s(shape.rank()),
+        vh(Matrix::uninitialised(shape.right, shape.cols)) {}
+
+  SvdView view() { return {u, s.data(), vh}; }
+
   Matrix u;
   Values s;
   Matrix vh;
 };
 
-// Of a finite square matrix.
-DenseSvd square_svd(ConstSpan a, bool with_vectors = true);
+enum class Vectors { none, right, both };
+
+// The same, with min(m, n) vectors on the sides that are wanted.
+DenseSvd thin_svd(const Table& a, Vectors wanted = Vectors::both);
+
+inline DenseSvd thin_svd(const Matrix& a, Vectors wanted = Vectors::both) {
+  return thin_svd(Table(ConstSpan(a)), wanted);
+}
 
 }  // namespace rankfold

@@ -63,6 +63,12 @@ void Table::pack(Range rows, Range cols, T* target, Index stride) const {
   pack(rows, cols, target, stride, kernels::typed<T>().panel_width);
 }
 
+Matrix Table::to_matrix() const {
+  Matrix matrix = Matrix::uninitialised(rows(), cols());
+  pack(all_rows(), all_cols(), matrix.row(0), matrix.stride());
+  return matrix;
+}
+
 template <class T>
 kernels::Panels<T> Table::pack_panels(Range rows, Range cols, T* target) const {
   const Index width = kernels::typed<T>().panel_width;

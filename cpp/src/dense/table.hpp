@@ -38,6 +38,9 @@ class Table {
   Table mapped(kernels::Affine<double> wide, kernels::Affine<float> narrow = {}) const;
   Table transposed() const;
 
+  // The whole table, as it appears through the map.
+  Matrix to_matrix() const;
+
   // Row-major, with rows written in whole cache lines. Only float32 data packs to float.
   template <class T>
   void pack(Range rows, Range cols, T* target, Index stride) const;

@@ -3,6 +3,8 @@
 
 #include "kernels/column_totals.hpp"
 #include "kernels/dots.hpp"
+#include "kernels/exact_residual.hpp"
+#include "kernels/jacobi.hpp"
 #include "kernels/pack.hpp"
 #include "kernels/products.hpp"
 #include "kernels/sturm.hpp"
@@ -22,6 +24,7 @@ constexpr TypedKernels<T> kTyped = {kPanelWidth<T>, pack<float, T>, add_cross_pr
 
 const Kernels RANKFOLD_KERNEL_SET = {
     RANKFOLD_NAME(RANKFOLD_KERNEL_SET),
+    kLanes<double>,
     kRoundsPerStep * kTileRows * kPanelWidth<double>,
     kTyped<float>,
     kTyped<double>,
@@ -29,6 +32,9 @@ const Kernels RANKFOLD_KERNEL_SET = {
     multiply,
     symmetric_sweep,
     count_below,
+    jacobi_across_lanes,
+    jacobi_of_one,
+    exact_residual,
 };
 
 }  // namespace rankfold::kernels

@@ -94,6 +94,32 @@ struct SymmetricSweep {
 
 constexpr int kSturmShifts = 16;
 
+constexpr Index kMostLanes = 8;  // doubles in the widest vector
+
+// One-sided Jacobi: rotates `count` columns, scaled to about 1, until their first `length` entries
+// are orthogonal and in order of falling norm. It then normalises those, unless a norm is below
+// kJacobiFloor. If `rotations` is not 0, the product of the rotations starts at that entry.
+//
+// Across lanes, every entry and every norm is a vector that holds one matrix per lane. For one
+// matrix, both parts of a column are padded with zeros to whole vectors.
+constexpr double kJacobiFloor = 1e-32;
+constexpr Index kJacobiMostColumns = 64;
+struct Jacobi {
+  double* columns;
+  Index count, stride, length, rotations;
+  double* norms;
+};
+
+// In double-double arithmetic, r -= A y and then g += A'r, for a block A held by columns. Rows are
+// padded with zeros to whole vectors. Entry j of g is kMostLanes high parts, then as many low ones.
+struct ExactResidual {
+  const double* columns;
+  Index count, stride, rows;
+  const double *y_high, *y_low;
+  double *r_high, *r_low;
+  double* g;
+};
+
 template <class T>
 struct TypedKernels {
   Index panel_width;
@@ -108,6 +134,7 @@ struct TypedKernels {
 
 struct Kernels {
   const char* name;
+  Index lanes;          // doubles in a vector
   Index fmas_per_step;  // multiply-adds between two lookahead steps, counted in doubles
   TypedKernels<float> f32;
   TypedKernels<double> f64;
@@ -118,6 +145,9 @@ struct Kernels {
   // zero, and the others are not.
   void (*count_below)(const double* diagonal, const double* couplings_squared, Index size,
                       const double* shifts, double* counts);
+  void (*jacobi_across_lanes)(const Jacobi&);
+  void (*jacobi_of_one)(const Jacobi&);
+  void (*exact_residual)(const ExactResidual&, Lookahead&);
 };
 
 extern const Kernels baseline, avx2, avx512;

@@ -151,6 +151,27 @@ RANKFOLD_INLINE Doubles load_widened(const float* source) { return Doubles{sourc
 RANKFOLD_INLINE Doubles widen_low(Floats values) { return Doubles{values[0], values[1]}; }
 #endif
 
+RANKFOLD_INLINE Doubles square_root(Doubles values) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_sqrt_pd(0xff, values);
+#elif defined(__AVX2__)
+  return _mm256_sqrt_pd(values);
+#else
+  return Doubles{__builtin_sqrt(values[0]), __builtin_sqrt(values[1])};
+#endif
+}
+
+// Bit i says whether lane i of a exceeds that of b.
+RANKFOLD_INLINE unsigned lanes_above(Doubles a, Doubles b) {
+#if defined(__AVX512F__)
+  return _mm512_cmp_pd_mask(a, b, _CMP_GT_OQ);
+#elif defined(__AVX2__)
+  return unsigned(_mm256_movemask_pd(_mm256_cmp_pd(a, b, _CMP_GT_OQ)));
+#else
+  return unsigned(a[0] > b[0]) | unsigned(a[1] > b[1]) << 1;
+#endif
+}
+
 // `count` lanes if Partial, else all of them, converted to Out.
 template <class Out, bool Partial, class In>
 RANKFOLD_INLINE Vector<Out> load_as(const In* source, [[maybe_unused]] Index count) {

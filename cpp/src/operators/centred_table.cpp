@@ -6,7 +6,7 @@
 namespace rankfold {
 
 CentredTable::CentredTable(const Table& table, const SampleWeights& weights, Moments moments,
-                           bool scaled, double degrees)
+                           bool centred, bool scaled, double degrees)
     : centring(table.cols()),
       deviations(table.cols()),
       squares(table.cols()),
@@ -40,7 +40,7 @@ CentredTable::CentredTable(const Table& table, const SampleWeights& weights, Mom
     lost = (sum - total) - term;
     total = sum;
   }
-  rank_bound = std::min(varying, weights.positive_rows - 1);
+  rank_bound = std::min(varying, weights.positive_rows - centred);
 }
 
 Scatter CentredTable::take_scatter() {

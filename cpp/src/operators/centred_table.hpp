@@ -9,8 +9,8 @@ namespace rankfold {
 class CentredTable {
  public:
   // `degrees` is the variance's divisor, relative to the largest weight.
-  CentredTable(const Table& table, const SampleWeights& weights, Moments moments, bool scaled,
-               double degrees);
+  CentredTable(const Table& table, const SampleWeights& weights, Moments moments, bool centred,
+               bool scaled, double degrees);
 
   Table table(Precision tiles = Precision::float64) {
     return centring.apply(raw_, weights_, tiles);

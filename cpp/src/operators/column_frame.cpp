@@ -1,9 +1,7 @@
 #include "operators/column_frame.hpp"
 
-#include <string>
-
+#include "dense/magnitudes.hpp"
 #include "dense/random.hpp"
-#include "rankfold/errors.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
@@ -66,17 +64,6 @@ Centring frame_of(const Table& table, const std::vector<Index>& rows) {
 }
 
 }  // namespace
-
-void require_finite(const Table& table) {
-  table.visit([](auto x) {
-    for (Index i = 0; i < x.rows; ++i) {
-      if (i % 1024 == 1023) checkpoint();
-      for (Index j = 0; j < x.cols; ++j) {
-        if (!std::isfinite(x(i, j))) throw NonFiniteInput(i, j);
-      }
-    }
-  });
-}
 
 Centring sampled_frame(const Table& table, const SampleWeights& weights) {
   return frame_of(table, spread_rows(weights, table.rows()));

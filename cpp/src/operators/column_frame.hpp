@@ -12,7 +12,4 @@ Centring sampled_frame(const Table& table, const SampleWeights& weights);
 // From the range of every column. Throws NonFiniteInput.
 Centring scanned_frame(const Table& table, const SampleWeights& weights);
 
-// Throws NonFiniteInput for the first such entry, if there is one.
-void require_finite(const Table& table);
-
 }  // namespace rankfold

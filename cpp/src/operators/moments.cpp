@@ -8,14 +8,14 @@
 namespace rankfold {
 namespace {
 
-// The first column whose squares were not safe from overflow and underflow, or -1.
-Index column_out_of_range(const Scatter& totals, Precision tiles) {
-  const double limit = tiles == Precision::float32 ? 0x1p70 : 0x1p600;
-  for (Index j = 0; j < count_of(totals.squares); ++j) {
-    const double squares = totals.squares[j];
-    if (!(squares < limit) || (squares < 1 / limit && totals.nonzero[j] > 0)) return j;
+// The same frame about zero.
+Centring without_shift(Centring frame) {
+  for (Index j = 0; j < count_of(frame.shift); ++j) {
+    if (const double shift = std::exchange(frame.shift[j], 0.0); shift != 0) {
+      frame.factor[j] = std::min(frame.factor[j], normalising_factor(shift));
+    }
   }
-  return -1;
+  return frame;
 }
 
 // Whether some shift is so far from its mean that correcting for it would cancel four bits.
@@ -45,13 +45,16 @@ Moments about_the_mean(Centring frame, Scatter totals, double weight, Precision 
 
 }  // namespace
 
-Moments moments(const Table& table, const SampleWeights& weights, std::optional<Precision> tiles) {
+Moments moments(const Table& table, const SampleWeights& weights, bool centre,
+                std::optional<Precision> tiles) {
   Centring frame = sampled_frame(table, weights);
   Precision precision = tiles.value_or(Precision::float64);
   const double weight = weights.relative_total;
   for (bool scanned = false, recentred = false;;) {
+    if (!centre) frame = without_shift(std::move(frame));
     const Table framed = frame.apply(table, weights, precision);
     Scatter totals = tiles ? scatter(framed, precision) : column_totals(framed);
+    if (!centre) totals.sums.assign(table.cols(), 0);
     if (const Index column = column_out_of_range(totals, precision); column >= 0) {
       if (std::exchange(scanned, true)) {
         throw std::invalid_argument("The values in column " + std::to_string(column) +

@@ -9,8 +9,7 @@
 namespace rankfold {
 
 struct Moments {
-  Centring
-      frame;  // its residue is the mean's distance from the shift, so the frame centres exactly
+  Centring frame;              // its residue is the mean's distance from the shift
   Values squares;              // about the mean, in the frame; zero for a constant column
   Values squares_about_shift;  // what the tiles summed, and so the scale of their rounding
   Matrix scatter;              // about the mean, in the frame; empty unless asked for
@@ -19,7 +18,8 @@ struct Moments {
 };
 
 // With `tiles`, also the scatter matrix. float32 tiles give way to float64 on data beyond their
-// range. Throws NonFiniteInput.
-Moments moments(const Table& table, const SampleWeights& weights, std::optional<Precision> tiles);
+// range. Without `centre`, the mean counts as zero. Throws NonFiniteInput.
+Moments moments(const Table& table, const SampleWeights& weights, bool centre,
+                std::optional<Precision> tiles);
 
 }  // namespace rankfold

@@ -19,6 +19,12 @@ class SymmetricOperator {
   virtual bool is_factored() const = 0;
 };
 
+// That rounding, for a factored operator with this largest eigenvalue, in a direction of `value`.
+inline double factored_rounding(Index size, double largest, double value) {
+  const double level = rounding_level(size);
+  return level * (std::sqrt(largest) * std::sqrt(value) + level * largest);
+}
+
 class SymmetricMatrixOperator final : public SymmetricOperator {
  public:
   explicit SymmetricMatrixOperator(ConstSpan matrix) : matrix_(matrix) {}

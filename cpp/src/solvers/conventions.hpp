@@ -19,13 +19,28 @@ constexpr double epsilon_of(Precision input) {
   return input == Precision::float32 ? std::numeric_limits<float>::epsilon() : kEpsilon;
 }
 
+// The rank rule: a singular value counts when it exceeds this times the largest.
+inline double default_rtol(Precision input, Index rows, Index cols) {
+  return std::max(epsilon_of(input) * double(std::min(rows, cols)),
+                  kEpsilon * double(std::max(rows, cols)));
+}
+
+inline Index rank_of(const double* values, Index count, double rtol, double atol = 0) {
+  return std::count_if(values, values + count,
+                       [&](double value) { return value > rtol * values[0] && value > atol; });
+}
+
 // The sign rule: 1 or -1, whichever makes the largest entry positive. Entries within 1e-6 of the
 // largest are tied, and the first of them decides, so that rounding cannot.
-inline double conventional_sign(const double* vector, Index count) {
-  const double tied = largest_magnitude(row_major(vector, 1, count)) * (1 - 1e-6);
-  const double* first =
-      std::find_if(vector, vector + count, [&](double x) { return std::abs(x) >= tied; });
-  return first != vector + count && *first < 0 ? -1 : 1;
+inline double conventional_sign(const double* vector, Index count, Index stride = 1) {
+  double largest = 0;
+  for (Index i = 0; i < count; ++i) largest = std::max(largest, std::abs(vector[i * stride]));
+  // Counted without a branch, which short random vectors would mispredict.
+  Index first = 0;
+  for (Index i = count - 1; i >= 0; --i) {
+    first -= (first - i) * Index(std::abs(vector[i * stride]) >= largest * (1 - 1e-6));
+  }
+  return largest > 0 ? std::copysign(1.0, vector[first * stride]) : 1;
 }
 
 }  // namespace rankfold

@@ -61,8 +61,7 @@ class Lanczos {
     const double level = rounding_level(op_.size());
     norm_ = std::max(norm_, ritz_.norm);
     stage_rounding_ = level * (op_.is_factored() ? ritz_.norm : norm_);
-    floor_ = op_.is_factored() ? level * (std::sqrt(norm_) * std::sqrt(ritz_.norm) + level * norm_)
-                               : stage_rounding_;
+    floor_ = op_.is_factored() ? factored_rounding(op_.size(), norm_, ritz_.norm) : stage_rounding_;
   }
 
   double allowed_residual(Index i) const {
@@ -124,18 +123,9 @@ class Lanczos {
     const Index last = needed();
     record(std::min(last + looks_past(), count_of(ritz_.values)));
     space_.lock(ritz_, last);
-    std::vector<Index> order(goal_.count);
-    std::iota(order.begin(), order.end(), 0);
-    const RitzPairs found{result_.values, result_.residuals, result_.rounding, {}};
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Index a, Index b) { return found.values[a] > found.values[b]; });
-    result_.vectors = Matrix::uninitialised(goal_.count, op_.size());
-    for (Index i = 0; i < goal_.count; ++i) {
-      result_.values[i] = found.values[order[i]];
-      result_.residuals[i] = found.residuals[order[i]];
-      result_.rounding[i] = found.rounding[order[i]];
-      copy(space_.locked_vectors().row_range(order[i], 1), result_.vectors.row_range(i, 1));
-    }
+    result_.vectors = Matrix(space_.locked_vectors());
+    sort_by_value(result_);
+    result_.vectors.resize(goal_.count, op_.size());
     return std::move(result_);
   }
 
@@ -152,6 +142,23 @@ class Lanczos {
 };
 
 }  // namespace
+
+void sort_by_value(RitzPairs& pairs) {
+  const Index count = pairs.vectors.rows();
+  if (std::is_sorted(pairs.values.rend() - count, pairs.values.rend())) return;
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  const RitzPairs found{pairs.values, pairs.residuals, pairs.rounding,
+                        Matrix(pairs.vectors.span())};
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return found.values[a] > found.values[b]; });
+  for (Index i = 0; i < count; ++i) {
+    pairs.values[i] = found.values[order[i]];
+    pairs.residuals[i] = found.residuals[order[i]];
+    pairs.rounding[i] = found.rounding[order[i]];
+    copy(found.vectors.row_range(order[i], 1), pairs.vectors.row_range(i, 1));
+  }
+}
 
 RitzPairs lanczos(SymmetricOperator& op, FunctionRef<LanczosGoal(const Values&)> goal,
                   const LanczosOptions& options) {

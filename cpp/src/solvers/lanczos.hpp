@@ -11,6 +11,8 @@ namespace rankfold {
 
 constexpr Index kLanczosBlock = 8;
 
+constexpr Index default_passes(Index size) { return 1000 + size; }
+
 struct LanczosGoal {
   Index count;
   double tolerance;  // on each residual, relative to its value; 0 asks for rounding level
@@ -32,6 +34,9 @@ struct RitzPairs {
   Index passes = 0;
   bool converged = false;
 };
+
+// Puts the pairs that have vectors in descending order.
+void sort_by_value(RitzPairs& pairs);
 
 // `goal` sees the current estimates of the leading values, at first none, and may change its mind.
 // Its count is between 1 and the operator's size.

@@ -1,19 +1,16 @@
 // The driver: take the cheapest route, and a more accurate one while the estimates miss the rule.
-#include "rankfold/pca.hpp"
+#include "solvers/pca.hpp"
 
 #include <cstdio>
 #include <stdexcept>
 
+#include "runtime/require.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/pca_accuracy.hpp"
 #include "solvers/pca_model.hpp"
 
 namespace rankfold {
 namespace {
-
-void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
-}
 
 void validate(const Table& table, const PcaOptions& options) {
   require(table.rows() > 0 && table.cols() > 0, "The table is empty.");
@@ -36,8 +33,10 @@ double degrees_of_freedom(const SampleWeights& weights, double ddof) {
   throw std::invalid_argument(message);
 }
 
+}  // namespace
+
 template <class T>
-PcaModel<T> fit(const Table& table, const PcaOptions& options, const double* frequencies) {
+PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const double* frequencies) {
   validate(table, options);
   const SampleWeights weights(frequencies, table.rows());
   const double degrees = degrees_of_freedom(weights, options.ddof);
@@ -51,8 +50,9 @@ PcaModel<T> fit(const Table& table, const PcaOptions& options, const double* fre
     const bool fused = route.solver == PcaSolver::covariance_eigh;
     if (fused || !data) {
       data.emplace(table, weights,
-                   moments(table, weights, fused ? std::optional(route.tiles) : std::nullopt),
-                   options.scale, degrees);
+                   moments(table, weights, options.centre,
+                           fused ? std::optional(route.tiles) : std::nullopt),
+                   options.centre, options.scale, degrees);
     }
     const PcaProblem problem{*data, count, options,
                              std::max(options.tol, allowed_error(table.precision())), stable_error};
@@ -72,15 +72,16 @@ PcaModel<T> fit(const Table& table, const PcaOptions& options, const double* fre
   }
 }
 
-}  // namespace
+template PcaModel<float> fit_table(const Table&, const PcaOptions&, const double*);
+template PcaModel<double> fit_table(const Table&, const PcaOptions&, const double*);
 
 PcaModel<float> fit_pca(View<const float> table, const PcaOptions& options, const double* weights) {
-  return fit<float>(table, options, weights);
+  return fit_table<float>(table, options, weights);
 }
 
 PcaModel<double> fit_pca(View<const double> table, const PcaOptions& options,
                          const double* weights) {
-  return fit<double>(table, options, weights);
+  return fit_table<double>(table, options, weights);
 }
 
 }  // namespace rankfold

@@ -6,8 +6,10 @@
 #include "dense/symmetric_eigen.hpp"
 #include "dense/triangular_factor.hpp"
 #include "operators/scatter_operator.hpp"
+#include "rankfold/power_iteration.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/lanczos.hpp"
+#include "solvers/power_pairs.hpp"
 
 namespace rankfold {
 namespace {
@@ -70,7 +72,8 @@ RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double toler
                              problem.data.total * (1 - 1e4 * tolerance * tolerance - 1e-11);
     return LanczosGoal{count, little_left && problem.options.tol == 0 ? 0 : tolerance};
   };
-  return lanczos(op, goal, options);
+  const bool by_power = problem.options.solver == PcaSolver::power;
+  return by_power ? power_pairs(op, goal, options) : lanczos(op, goal, options);
 }
 
 // "randomized" is the same iteration with a block as wide as the whole sketch. After q + 2 passes
@@ -78,7 +81,8 @@ RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double toler
 Spectrum by_iteration(const PcaProblem& problem, const Route& route, const Table& a) {
   const PcaOptions& asked = problem.options;
   LanczosOptions options;
-  options.max_passes = asked.max_iter.value_or(1000 + a.cols());
+  options.max_passes = asked.max_iter.value_or(
+      route.solver == PcaSolver::power ? PowerOptions().max_iter : default_passes(a.cols()));
   if (route.pass_budget) options.max_passes = std::min(options.max_passes, *route.pass_budget);
   if (route.solver == PcaSolver::randomized) {
     options.block = std::min(problem.count.fixed().value_or(kLanczosBlock), a.cols()) +
@@ -133,7 +137,7 @@ Spectrum by_squaring(const PcaProblem& problem, const Scatter& scatter, Precisio
 }
 
 Spectrum by_qr_and_svd(const PcaProblem& problem, const Table& a) {
-  DenseSvd svd = square_svd(triangular_factor(a));
+  DenseSvd svd = thin_svd(triangular_factor(a), Vectors::right);
   for (double& value : svd.s) value *= value;
   svd.vh.resize(vectors_needed(problem, svd.s), a.cols());
   return spectrum_of(problem, std::move(svd.s), std::move(svd.vh));

@@ -1,0 +1,35 @@
+// Linear least squares.
+#pragma once
+
+#include <optional>
+
+#include "rankfold/errors.hpp"
+#include "rankfold/view.hpp"
+
+namespace rankfold {
+
+struct LstsqOptions {
+  /// Singular values of `a` up to `rcond * s[0]` count as zero. By default the rank rule is applied
+  /// to `a` with columns of unit norm instead, so that a small unit does not erase a column.
+  std::optional<double> rcond;
+  OnInvalid on_invalid = OnInvalid::raise;
+};
+
+/// Where to write more than the solution, item after item. Any may be null.
+template <class T>
+struct LstsqDetails {
+  T* residuals = nullptr;  ///< the sum of squares of each column of b - a x
+  Index* ranks = nullptr;
+  T* singular_values = nullptr;  ///< min(m, n) of `a` as given
+};
+
+/// The shortest x that minimises |b - a x|, for each column of b, refined in double-double
+/// arithmetic. a is m x n, b is m x k and x is n x k.
+void lstsq(Stack<const float> a, Stack<const float> b, Stack<float> x,
+           const LstsqOptions& options = {}, const LstsqDetails<float>& details = {});
+void lstsq(Stack<const float> a, Stack<const double> b, Stack<double> x,
+           const LstsqOptions& options = {}, const LstsqDetails<double>& details = {});
+void lstsq(Stack<const double> a, Stack<const double> b, Stack<double> x,
+           const LstsqOptions& options = {}, const LstsqDetails<double>& details = {});
+
+}  // namespace rankfold

@@ -1,0 +1,128 @@
+// The functions that take a matrix, or a stack of them as an array of three dimensions.
+#include "bridge.hpp"
+
+namespace rankfold::python {
+namespace {
+
+template <class T>
+Stack<T> stack_of(py::handle object) {
+  const View<T> first = view_of<T>(object);
+  const py::array array = as_array(object);
+  if (array.ndim() == 2) return first;
+  if (array.ndim() != 3) throw py::value_error("Expected two or three dimensions.");
+  return {first, array.shape(0), array.strides(0) / Index(sizeof(T))};
+}
+
+// A new array with this shape for each item of `like`. pybind11's constructors would allocate two
+// vectors for it, which a 3 x 3 SVD notices.
+template <class T>
+py::array like_stack(py::handle like, std::initializer_list<Index> item_shape) {
+  Py_intptr_t shape[3] = {as_array(like).shape(0)};
+  const int stacked = as_array(like).ndim() == 3;
+  std::copy(item_shape.begin(), item_shape.end(), shape + stacked);
+  const auto& numpy = py::detail::npy_api::get();
+  PyObject* array = numpy.PyArray_NewFromDescr_(
+      numpy.PyArray_Type_, py::dtype::of<T>().release().ptr(), stacked + int(item_shape.size()),
+      shape, nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::array>(array);
+}
+
+template <class T>
+T* entries_of(py::array& array) {
+  return static_cast<T*>(array.mutable_data());
+}
+
+template <class T, class Job>
+void run_on(Stack<T> a, Job job, Index outputs = 0) {
+  const double m = double(a.first.rows), n = double(a.first.cols);
+  run_released(double(a.count) * (8 * m * n * (std::min(m, n) + 4) + double(outputs)), job);
+}
+
+OnInvalid policy(bool nan) { return nan ? OnInvalid::nan : OnInvalid::raise; }
+
+py::object bound_svd(py::handle matrices, bool full, bool with_vectors, bool nan) {
+  return by_precision(matrices, [&](auto entry) -> py::object {
+    using T = decltype(entry);
+    const Stack<const T> a = stack_of<const T>(matrices);
+    const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
+    py::array s = like_stack<T>(matrices, {k});
+    T* values = entries_of<T>(s);
+    if (!with_vectors) {
+      run_on(a, [&] { svd(a, {}, values, {}, policy(nan)); });
+      return std::move(s);
+    }
+    const Index left = full ? m : k, right = full ? n : k;
+    py::array u = like_stack<T>(matrices, {m, left}), vh = like_stack<T>(matrices, {right, n});
+    const Stack<T> lefts = row_major(entries_of<T>(u), a.count, m, left);
+    const Stack<T> rights = row_major(entries_of<T>(vh), a.count, right, n);
+    run_on(a, [&] { svd(a, lefts, values, rights, policy(nan)); }, m * left + right * n);
+    return py::make_tuple(u, s, vh);
+  });
+}
+
+py::object bound_pinv(py::handle matrices, py::handle rtol, py::object out, bool nan) {
+  const RankOptions options{optional_of<double>(rtol), 0, policy(nan)};
+  by_precision(matrices, [&](auto entry) {
+    using T = decltype(entry);
+    const Stack<const T> a = stack_of<const T>(matrices);
+    if (out.is_none()) out = like_stack<T>(matrices, {a.first.cols, a.first.rows});
+    const Stack<T> inverse = stack_of<T>(out);
+    run_on(a, [&] { pinv(a, inverse, options); });
+  });
+  return out;
+}
+
+py::array bound_matrix_rank(py::handle matrices, py::handle rtol, double atol, bool nan) {
+  const RankOptions options{optional_of<double>(rtol), atol, policy(nan)};
+  return by_precision(matrices, [&](auto entry) {
+    const auto a = stack_of<const decltype(entry)>(matrices);
+    py::array ranks = like_stack<Index>(matrices, {});
+    Index* target = entries_of<Index>(ranks);
+    run_on(a, [&] { matrix_rank(a, target, options); });
+    return ranks;
+  });
+}
+
+py::tuple bound_lstsq(py::handle matrices, py::handle sides, py::handle rcond, bool nan) {
+  const LstsqOptions options{optional_of<double>(rcond), policy(nan)};
+  return by_precision(matrices, [&](auto entry) -> py::tuple {
+    const auto a = stack_of<const decltype(entry)>(matrices);
+    const auto b = stack_of<const double>(sides);
+    const Index m = a.first.rows, n = a.first.cols, k = b.first.cols;
+    py::array x = like_stack<double>(matrices, {n, k}), sums = like_stack<double>(matrices, {k});
+    py::array ranks = like_stack<Index>(matrices, {});
+    py::array s = like_stack<double>(matrices, {std::min(m, n)});
+    const Stack<double> solutions = row_major(entries_of<double>(x), a.count, n, k);
+    const LstsqDetails<double> details{entries_of<double>(sums), entries_of<Index>(ranks),
+                                       entries_of<double>(s)};
+    run_on(a, [&] { lstsq(a, b, solutions, options, details); }, 40 * m * n * k);
+    return py::make_tuple(x, sums, ranks, s);
+  });
+}
+
+py::tuple bound_batch_pca(py::handle sets, Index k, bool nan) {
+  return by_precision(sets, [&](auto entry) -> py::tuple {
+    using T = decltype(entry);
+    const Stack<const T> points = stack_of<const T>(sets);
+    const Index d = points.first.cols;
+    py::array mean = like_stack<T>(sets, {d}), variance = like_stack<T>(sets, {k});
+    py::array components = like_stack<T>(sets, {k, d});
+    T *means = entries_of<T>(mean), *variances = entries_of<T>(variance);
+    const Stack<T> axes = row_major(entries_of<T>(components), points.count, k, d);
+    run_on(points, [&] { batch_pca(points, means, variances, axes, policy(nan)); });
+    return py::make_tuple(mean, variance, components);
+  });
+}
+
+}  // namespace
+
+void bind_stacks(py::module_& module) {
+  module.def("svd", bound_svd);
+  module.def("pinv", bound_pinv);
+  module.def("matrix_rank", bound_matrix_rank);
+  module.def("lstsq", bound_lstsq);
+  module.def("batch_pca", bound_batch_pca);
+}
+
+}  // namespace rankfold::python

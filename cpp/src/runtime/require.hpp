@@ -1,0 +1,11 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace rankfold {
+
+inline void require(bool condition, const char* message) {
+  if (!condition) throw std::invalid_argument(message);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,46 @@
+"""Arguments that are a dense matrix, or anything else that multiplies vectors."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from ._backend import Operator
+from ._input import as_floats, as_matrix
+from ._types import Array
+
+
+def as_matrix_or_operator(a: Any, name: str) -> tuple[Array | Operator, np.dtype[Any]]:
+    """The argument as a back end takes it, and the type of its results."""
+    sparse = sys.modules.get("scipy.sparse")
+    if not (hasattr(a, "matvec") or (sparse and sparse.issparse(a))):
+        matrix = as_matrix(a, name)
+        return matrix, matrix.dtype
+    if len(a.shape) != 2:
+        raise ValueError(f"{name} must be a matrix, but has shape {a.shape}.")
+    rows, columns = map(int, a.shape)
+
+    def images(product: Any, count: int, length: int) -> Array:
+        result = as_floats(product, f"The product with {name}")
+        if result.size != count * length:
+            raise ValueError(
+                f"A product with {name} has shape {result.shape}, not {(length, count)}."
+            )
+        return result.reshape(length, count).T.astype(float, copy=False)
+
+    # One vector goes as a 1-D array, which is all that some `matvec` functions expect.
+    def apply(vectors: Array) -> Array:
+        return images(a @ (vectors[0] if len(vectors) == 1 else vectors.T), len(vectors), rows)
+
+    def apply_transposed(vectors: Array) -> Array:
+        try:
+            product = a.T @ (vectors[0] if len(vectors) == 1 else vectors.T)
+        except NotImplementedError as error:
+            raise TypeError(f"This needs the transpose of {name}. Give it an rmatvec.") from error
+        return images(product, len(vectors), columns)
+
+    return Operator((rows, columns), apply, apply_transposed), as_floats(
+        np.empty(0, a.dtype), name
+    ).dtype

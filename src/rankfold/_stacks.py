@@ -1,0 +1,47 @@
+"""Arguments that are a matrix, or a stack of matrices with any leading axes."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ._arguments import choice
+from ._input import as_floats, require_finite
+from ._types import Array
+
+
+def as_stack(data: Any, name: str, hermitian: bool = False) -> Array:
+    """With `hermitian`, the lower triangle stands for the whole, as in NumPy."""
+    stack = as_floats(data, name)
+    if stack.ndim < 2:
+        raise ValueError(
+            f"{name} must be a matrix or a stack of them, but has shape {stack.shape}."
+        )
+    if hermitian:
+        if stack.shape[-1] != stack.shape[-2]:
+            raise ValueError(f"With hermitian=True, {name} must be square, not {stack.shape}.")
+        return np.where(np.tri(stack.shape[-1], dtype=bool), stack, stack.swapaxes(-1, -2))
+    return stack
+
+
+def flattened(stack: Array) -> Array:
+    """With at most one leading axis, as back ends take it."""
+    if stack.ndim <= 3:
+        return stack
+    return stack.reshape(math.prod(stack.shape[:-2]), *stack.shape[-2:])
+
+
+def restacked(results: Array, stack: Array) -> Array:
+    """Results for `flattened(stack)`, with the leading axes of `stack`."""
+    return results if stack.ndim <= 3 else results.reshape(stack.shape[:-2] + results.shape[1:])
+
+
+def gives_nan(on_invalid: Any) -> bool:
+    return choice("on_invalid", on_invalid, ("raise", "nan")) == "nan"
+
+
+def name_bad_entry(stack: Array, name: str, source: Any) -> None:
+    remedy = 'Pass on_invalid="nan" to get NaN for such a matrix.'
+    require_finite(stack, name, source, remedy)

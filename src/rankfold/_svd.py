@@ -1,0 +1,204 @@
+"""The singular value decomposition, the rank and the pseudoinverse."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple, overload
+
+import numpy as np
+
+from . import _backend
+from ._arguments import non_negative
+from ._input import as_floats, check_out
+from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
+from ._types import Array
+
+
+class SVDResult(NamedTuple):
+    """What `svd` returns: ``a = U @ diag(S) @ Vh``, with S descending."""
+
+    U: Array
+    S: Array
+    Vh: Array
+
+
+@overload
+def svd(
+    a: Any,
+    full_matrices: bool = ...,
+    compute_uv: Literal[True] = ...,
+    hermitian: bool = ...,
+    *,
+    on_invalid: str = ...,
+) -> SVDResult: ...
+@overload
+def svd(
+    a: Any,
+    full_matrices: bool = ...,
+    compute_uv: bool = ...,
+    hermitian: bool = ...,
+    *,
+    on_invalid: str = ...,
+) -> SVDResult | Array: ...
+def svd(
+    a: Any,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    hermitian: bool = False,
+    *,
+    on_invalid: str = "raise",
+) -> Any:
+    """The singular value decomposition of a matrix, or of each in a stack.
+
+    The largest entry of each row of ``Vh`` is positive. Both factors are orthonormal at any rank.
+
+    Parameters
+    ----------
+    a : array-like of shape (..., m, n)
+    full_matrices : bool
+        Whether U and Vh are square. Otherwise they have ``min(m, n)`` vectors.
+    compute_uv : bool
+        If false, only S is returned.
+    hermitian : bool
+        Take ``a`` to be symmetric, and read only its lower triangle.
+    on_invalid : {"raise", "nan"}
+        What a matrix with NaN or infinity gives.
+
+    Examples
+    --------
+    >>> U, S, Vh = rf.svd([[0, -3], [2, 0]])
+    >>> S, Vh.tolist()
+    (array([3., 2.]), [[0.0, 1.0], [1.0, 0.0]])
+    """
+    stack = as_stack(a, "a", hermitian)
+    nan = on_invalid != "raise" and gives_nan(on_invalid)
+    try:
+        result = _backend.active.svd(flattened(stack), full_matrices, compute_uv, nan)
+    except _backend.active.NonFiniteInput:
+        name_bad_entry(stack, "a", a)
+        raise
+    if not compute_uv:
+        return restacked(result, stack)
+    if stack.ndim > 3:
+        result = [restacked(part, stack) for part in result]
+    return tuple.__new__(SVDResult, result)  # the generated constructor is three times slower
+
+
+def svdvals(a: Any, *, on_invalid: str = "raise") -> Array:
+    """The singular values of a matrix, or of each in a stack, in descending order.
+
+    Examples
+    --------
+    >>> rf.svdvals([[3, 4]])
+    array([5.])
+    """
+    return svd(a, False, False, on_invalid=on_invalid)  # type: ignore[return-value]
+
+
+def pinv(
+    a: Any,
+    rcond: Any = None,
+    hermitian: bool = False,
+    *,
+    rtol: Any = None,
+    out: Array | None = None,
+    on_invalid: str = "raise",
+) -> Array:
+    """The Moore-Penrose pseudoinverse of a matrix, or of each in a stack.
+
+    Parameters
+    ----------
+    a : array-like of shape (..., m, n)
+    rtol, rcond : float or array-like of shape (...), optional
+        Two names for one cut-off: singular values up to this times the largest count as zero. The
+        default is ``max(eps(dtype) * min(m, n), eps(float64) * max(m, n))``.
+    hermitian, on_invalid
+        As in `svd`.
+    out : ndarray of shape (..., n, m), optional
+        Receives the result and is returned. After an error its contents are undefined.
+
+    Examples
+    --------
+    >>> rf.pinv([[3, 4]])
+    array([[0.12], [0.16]])
+    """
+    stack = as_stack(a, "a", hermitian)
+    nan = on_invalid != "raise" and gives_nan(on_invalid)
+    if rcond is not None or rtol is not None:
+        rtol = _cut_off(stack, "rcond", rcond, rtol)
+    direct = None
+    if out is not None:
+        check_out(out, (*stack.shape[:-2], stack.shape[-1], stack.shape[-2]), stack.dtype)
+        if out.ndim <= 3 and out.flags.aligned and not np.may_share_memory(out, stack):
+            direct = out
+    backend = _backend.active
+    try:
+        if type(rtol) is np.ndarray:
+            items = zip(flattened(stack), rtol, strict=True)
+            inverse = np.array([backend.pinv(item, cut, None, nan) for item, cut in items])
+        else:
+            inverse = backend.pinv(flattened(stack), rtol, direct, nan)
+    except backend.NonFiniteInput:
+        name_bad_entry(stack, "a", a)
+        raise
+    if out is None or inverse is out:
+        return restacked(inverse, stack)
+    out[...] = restacked(inverse, stack)
+    return out
+
+
+def matrix_rank(
+    a: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None, on_invalid: str = "raise"
+) -> Any:
+    """The number of singular values above a cut-off, for a matrix or each in a stack.
+
+    Parameters
+    ----------
+    a : array-like of shape (..., m, n), or a vector
+    tol : float or array-like of shape (...), optional
+        An absolute cut-off.
+    rtol : float or array-like of shape (...), optional
+        A cut-off relative to the largest value, with the default of `pinv`.
+    hermitian, on_invalid
+        As in `svd`. With "nan", the rank of such a matrix is -1.
+
+    Examples
+    --------
+    >>> int(rf.matrix_rank([[1, 2], [2, 4]]))
+    1
+    """
+    stack = as_stack(np.atleast_2d(as_floats(a, "a")), "a", hermitian)
+    nan = gives_nan(on_invalid)
+    cut = None if tol is None and rtol is None else _cut_off(stack, "tol", tol, rtol)
+
+    def ranks_of(items: Array, cut: Any) -> Array:
+        relative, absolute = (cut, 0.0) if tol is None else (0.0, cut)
+        return _backend.active.matrix_rank(items, relative, absolute, nan)
+
+    try:
+        if isinstance(cut, np.ndarray):
+            ranks = np.array(list(map(ranks_of, flattened(stack), cut)))
+        else:
+            ranks = ranks_of(flattened(stack), cut)
+    except _backend.active.NonFiniteInput:
+        name_bad_entry(stack, "a", a)
+        raise
+    return restacked(ranks, stack)[()]
+
+
+def _cut_off(stack: Array, name: str, value: Any, rtol: Any) -> float | Array:
+    """One cut-off for all items, or a vector with one for each."""
+    if value is None:
+        name, value = "rtol", rtol
+    elif rtol is not None:
+        raise ValueError(f"Give {name} or rtol, not both.")
+    cuts = as_floats(value, name)
+    for extreme in (cuts.min(initial=0), cuts.max(initial=0)):
+        non_negative(name, extreme)
+    if cuts.size <= 1:
+        return float(cuts.sum())
+    try:
+        return np.broadcast_to(cuts, stack.shape[:-2]).astype(float).ravel()
+    except ValueError:
+        raise ValueError(
+            f"{name} has shape {cuts.shape}, but the stack has {stack.shape[:-2]} matrices."
+        ) from None

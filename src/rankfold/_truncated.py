@@ -1,0 +1,186 @@
+"""The leading singular triplets, and the best approximation of low rank."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import _arguments as check
+from . import _backend
+from ._backend import Operator
+from ._errors import ConvergenceWarning, warn
+from ._input import require_finite
+from ._operators import as_matrix_or_operator
+from ._rules import count_for_share
+from ._types import Array, Seed
+
+_BLOCK_ENTRIES = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class TruncatedSVDResult:
+    """What `truncated_svd` returns. It unpacks as ``U, S, Vh``.
+
+    ``residuals[i]`` is the larger of ``norm(a @ v - s * u)`` and ``norm(a.T @ u - s * v)``.
+    """
+
+    U: Array
+    S: Array
+    Vh: Array
+    residuals: Array
+    converged: bool
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.U, self.S, self.Vh))
+
+    def __getitem__(self, index: Any) -> Any:
+        return tuple(self)[index]
+
+
+@dataclass(frozen=True, eq=False)
+class LowRank:
+    """What `low_rank` returns: ``U @ diag(S) @ Vh``, and its distance from the matrix."""
+
+    U: Array
+    S: Array
+    Vh: Array
+    frobenius_error: float
+    spectral_error: float
+
+    @property
+    def rank(self) -> int:
+        return len(self.S)
+
+    def to_array(self) -> Array:
+        return np.asarray(self.U * self.S @ self.Vh)
+
+
+def truncated_svd(
+    a: Any, k: int, *, tol: float = 0.0, max_iter: int | None = None, random_state: Seed = None
+) -> TruncatedSVDResult:
+    """The k largest singular values and their vectors, copies of repeated values included.
+
+    Parameters
+    ----------
+    a : array-like, SciPy sparse matrix or LinearOperator of shape (m, n)
+    k : int
+        From 1 to ``min(m, n)``.
+    tol : float
+        Relative residual at which iteration may stop. 0 meets the accuracy rule.
+    max_iter : int, optional
+        The most passes of the iteration. Stopping short warns.
+    random_state : int, NumPy generator or None
+        None is a fixed seed.
+
+    Examples
+    --------
+    >>> U, S, Vh = rf.truncated_svd([[1, 0, 0], [0, 5, 0], [0, 0, 2]], 2)
+    >>> S
+    array([5., 2.])
+    """
+    matrix, dtype = as_matrix_or_operator(a, "a")
+    found = _leading(
+        matrix,
+        a,
+        check.integer("k", k, least=1),
+        check.non_negative("tol", tol),
+        check.optional_count("max_iter", max_iter),
+        check.seed(random_state),
+    )
+    u, s, vh = (part.astype(dtype, copy=False) for part in found)
+    return TruncatedSVDResult(u, s, vh, found.residuals, found.converged)
+
+
+def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) -> LowRank:
+    """The best approximation of a given rank, in both the Frobenius and the spectral norm.
+
+    Parameters
+    ----------
+    a : array-like, SciPy sparse matrix or LinearOperator of shape (m, n)
+        The Frobenius error of an operator costs ``min(m, n)`` products with it.
+    rank : int, optional
+    energy : float, optional
+        Instead of a rank: the share of the squared Frobenius norm to keep.
+
+    Examples
+    --------
+    >>> best = rf.low_rank([[12, 0, 0], [0, 4, 0], [0, 0, 3]], energy=0.8)
+    >>> best.rank, best.frobenius_error, best.spectral_error
+    (1, 5.0, 4.0)
+    """
+    matrix, dtype = as_matrix_or_operator(a, "a")
+    most = min(matrix.shape)
+    if (rank is None) == (energy is None):
+        raise ValueError("Give either rank or energy.")
+    if most == 0:
+        raise ValueError(f"a is empty: it has shape {matrix.shape}.")
+    if rank is None:
+        found, rank = _reaching(matrix, a, check.fraction("energy", energy), dtype)
+    elif check.integer("rank", rank, least=0) <= most:
+        found = _leading(matrix, a, min(int(rank) + 1, most))
+    else:
+        raise ValueError(f"rank={rank} must be at most {most}, the shorter side of a.")
+    u, s, vh = found.U[:, :rank], found.S[:rank], found.Vh[:rank]
+    errors = (_distance(matrix, u * s, vh), float(found.S[rank])) if rank < most else (0.0, 0.0)
+    return LowRank(u.astype(dtype), s.astype(dtype), vh.astype(dtype), *errors)
+
+
+def _leading(
+    matrix: Array | Operator,
+    source: Any,
+    k: int,
+    tol: float = 0.0,
+    max_iter: int | None = None,
+    seed: int = 0,
+) -> TruncatedSVDResult:
+    try:
+        found = TruncatedSVDResult(*_backend.active.truncated_svd(matrix, k, tol, max_iter, seed))
+    except _backend.active.NonFiniteInput:
+        require_finite(np.asarray(matrix), "a", source)
+        raise
+    if not found.converged:
+        warn(
+            f"The truncated SVD stopped short, with residuals up to {found.residuals.max():.1e}"
+            f" beside a largest value of {found.S[0]:.1e}. Raise max_iter or tol.",
+            ConvergenceWarning,
+        )
+    return found
+
+
+def _reaching(
+    matrix: Array | Operator, source: Any, energy: float, dtype: np.dtype[Any]
+) -> tuple[TruncatedSVDResult, int]:
+    """The rank that holds this share, and enough triplets to include the first one left out."""
+    rows, columns = matrix.shape
+    most = min(rows, columns)
+    found = _leading(matrix, source, min(16, most))
+    total = _distance(matrix, np.empty((rows, 0)), np.empty((0, columns)))
+    if total == 0:
+        return found, 0
+    while True:
+        rank = count_for_share(np.square(found.S / total), energy, dtype)
+        if rank < len(found.S) or len(found.S) == most:
+            return found, min(rank, most)
+        found = _leading(matrix, source, min(4 * len(found.S), most))
+
+
+def _distance(matrix: Array | Operator, left: Array, right: Array) -> float:
+    """The Frobenius norm of matrix - left @ right, entry by entry, so that nothing cancels."""
+    rows, columns = matrix.shape
+    if isinstance(matrix, Operator) and columns < rows:
+        return _distance(
+            Operator((columns, rows), matrix.apply_transposed, matrix.apply), right.T, left.T
+        )
+    step, total = max(8, _BLOCK_ENTRIES // columns), 0.0
+    for start in range(0, rows, step):
+        if isinstance(matrix, Operator):
+            block = matrix.apply_transposed(np.eye(min(step, rows - start), rows, start))
+        else:
+            block = matrix[start : start + step]
+        difference = block - left[start : start + step] @ right
+        if largest := np.abs(difference).max():
+            total = np.hypot(total, largest * np.linalg.norm(difference / largest))
+    return float(total)
