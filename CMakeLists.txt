@@ -3,6 +3,7 @@ project(rankfold VERSION 0.1.0 LANGUAGES CXX)
 
 option(RANKFOLD_PYTHON "Build the Python extension" OFF)
 option(RANKFOLD_TESTS "Build the native tests" OFF)
+option(RANKFOLD_UNITY "Compile sources in batches: quicker from scratch, slower after an edit" ON)
 option(RANKFOLD_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

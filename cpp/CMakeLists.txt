@@ -30,6 +30,8 @@ target_compile_options(rankfold_eigen PRIVATE $<$<CONFIG:Release>:-O2>)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(dense/eigen_[a-z]+|kernels/kernels)\\.cpp$")
 add_library(rankfold $<TARGET_OBJECTS:rankfold_eigen> ${sources})
+# Parsing the standard headers once per batch halves the build time.
+set_target_properties(rankfold PROPERTIES UNITY_BUILD ${RANKFOLD_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 add_library(rankfold::rankfold ALIAS rankfold)
 rankfold_configure(rankfold)
 target_link_libraries(rankfold PRIVATE Threads::Threads)

@@ -4,14 +4,20 @@
 namespace rankfold::python {
 namespace {
 
-void copy_out(py::handle source, View<double> target) { borrowed(target)[py::ellipsis()] = source; }
+void copy_out(py::handle source, View<double> target) {
+  const View<const double> from = view_of<const double>(source);
+  for (Index i = 0; i < target.rows; ++i) {
+    for (Index j = 0; j < target.cols; ++j) target(i, j) = from(i, j);
+  }
+}
+
+py::handle linalg;  // kept for the life of the process
 
 template <class Job>
 bool with_linalg(Job job) {
   const py::gil_scoped_acquire gil;
-  const py::module_ linalg = py::module_::import("numpy.linalg");
   try {
-    job(linalg);
+    job();
     return true;
   } catch (const py::error_already_set& error) {
     if (!error.matches(linalg.attr("LinAlgError"))) throw;
@@ -20,7 +26,7 @@ bool with_linalg(Job job) {
 }
 
 bool numpy_svd(View<const double> a, View<double> u, double* s, View<double> vh) {
-  return with_linalg([&](const py::module_& linalg) {
+  return with_linalg([&] {
     const py::object result = linalg.attr("svd")(borrowed(a), u.cols > a.cols, u.cols > 0);
     if (u.cols == 0) return copy_out(result, row_major(s, 1, a.cols));
     copy_out(result[py::int_(0)], u);
@@ -31,7 +37,7 @@ bool numpy_svd(View<const double> a, View<double> u, double* s, View<double> vh)
 
 // NumPy's values ascend, and its vectors are columns.
 bool numpy_symmetric_eigen(View<const double> a, double* values, View<double> vectors) {
-  return with_linalg([&](const py::module_& linalg) {
+  return with_linalg([&] {
     const py::tuple result = linalg.attr("eigh")(borrowed(a));
     const Index size = a.rows;
     copy_out(result[0], {values + size - 1, 1, size, 0, -1});
@@ -44,6 +50,7 @@ bool numpy_symmetric_eigen(View<const double> a, double* values, View<double> ve
 
 void lend_numpy_lapack(bool lend) {
   static constexpr Lapack kNumpy{numpy_svd, numpy_symmetric_eigen};
+  if (!linalg) linalg = py::module_::import("numpy.linalg").release();
   lend_lapack(lend ? &kNumpy : nullptr);
 }
 

@@ -37,10 +37,19 @@ def as_matrix_or_operator(a: Any, name: str) -> tuple[Array | Operator, np.dtype
     def apply_transposed(vectors: Array) -> Array:
         try:
             product = a.T @ (vectors[0] if len(vectors) == 1 else vectors.T)
-        except NotImplementedError as error:
-            raise TypeError(f"This needs the transpose of {name}. Give it an rmatvec.") from error
+        except (NotImplementedError, TypeError):
+            _require_transpose(a, name)
+            raise
         return images(product, len(vectors), columns)
 
     return Operator((rows, columns), apply, apply_transposed), as_floats(
         np.empty(0, a.dtype), name
     ).dtype
+
+
+def _require_transpose(a: Any, name: str) -> None:
+    """SciPy's `rmatmat` fails obscurely without an `rmatvec`, so ask for that itself."""
+    try:
+        a.rmatvec(np.zeros(a.shape[0]))
+    except NotImplementedError:
+        raise TypeError(f"This needs the transpose of {name}. Give it an rmatvec.") from None

@@ -6,9 +6,10 @@ namespace rankfold {
 namespace {
 
 // Measured crossovers.
-constexpr Index kMostColumns = 32;
+constexpr Index kMostColumns = 40;
 constexpr Index kMostEntries = 2048;
-constexpr Index kLongestCompleted = 48;
+constexpr Index kMostColumnsForValues = 28;
+constexpr Index kMostCompleted = 6;
 constexpr Index kMostEntriesAcrossLanes = 400;
 
 // Takes from x its part along the basis, twice, and normalises the rest unless little is left.
@@ -45,9 +46,9 @@ void start_on_freest_axis(ConstSpan basis, Span x) {
 }  // namespace
 
 bool JacobiBatch::suits(const SvdShape& shape) {
-  return shape.rank() > 0 && shape.rank() <= kMostColumns &&
-         shape.rows * shape.cols <= kMostEntries &&
-         std::max(shape.left, shape.right) <= kLongestCompleted;
+  const Index vectors = std::max(shape.left, shape.right);
+  return shape.rank() > 0 && shape.rank() <= (vectors ? kMostColumns : kMostColumnsForValues) &&
+         shape.rows * shape.cols <= kMostEntries && vectors - shape.rank() <= kMostCompleted;
 }
 
 JacobiBatch::JacobiBatch(const SvdShape& shape, Index count) : wide_(shape.rows < shape.cols) {

@@ -10,6 +10,9 @@
 namespace rankfold {
 namespace {
 
+// From here the triangular factor saves time.
+bool is_tall(Index m, Index n) { return 2 * m >= (n <= 128 ? 3 : 5) * n; }
+
 void copy_wanted(const SvdView& source, const SvdView& target, Index rank) {
   std::copy_n(source.s, rank, target.s);
   if (target.u.cols > 0) copy(source.u.col_range(0, target.u.cols), target.u);
@@ -50,13 +53,14 @@ void decompose(const Table& a, const SvdView& into) {
   const SvdShape shape{m, n, into.u.cols, into.vh.rows};
   if (n == 0) return copy(Matrix::identity(shape.left), into.u);
   if (JacobiBatch::suits(shape)) return by_jacobi(a.to_matrix(), shape, into);
-  if (2 * m >= 3 * n) return tall_svd(a, into);
+  if (is_tall(m, n)) return tall_svd(a, into);
   by_library(a.to_matrix(), into);
 }
 
-bool may_call_lapack(Index rows, Index cols) {
-  const Index rank = std::min(rows, cols);
-  return !JacobiBatch::suits({rank + rank / 2, rank, rank + rank / 2, rank});
+bool may_call_lapack(const SvdShape& shape) {
+  const Index m = std::max(shape.rows, shape.cols), n = shape.rank();
+  const Index vectors = shape.left || shape.right ? n : 0;
+  return !JacobiBatch::suits(shape) && !(is_tall(m, n) && JacobiBatch::suits({n, n, 0, vectors}));
 }
 
 DenseSvd thin_svd(const Table& a, Vectors wanted) {

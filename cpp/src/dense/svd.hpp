@@ -30,7 +30,7 @@ struct SvdView {
 void decompose(const Table& a, const SvdView& into);
 
 // Whether that can call the host's LAPACK, which must not happen on the pool's threads.
-bool may_call_lapack(Index rows, Index cols);
+bool may_call_lapack(const SvdShape& shape);
 
 struct DenseSvd {
   explicit DenseSvd(const SvdShape& shape)

@@ -33,14 +33,18 @@ inline Index rank_of(const double* values, Index count, double rtol, double atol
 // The sign rule: 1 or -1, whichever makes the largest entry positive. Entries within 1e-6 of the
 // largest are tied, and the first of them decides, so that rounding cannot.
 inline double conventional_sign(const double* vector, Index count, Index stride = 1) {
-  double largest = 0;
-  for (Index i = 0; i < count; ++i) largest = std::max(largest, std::abs(vector[i * stride]));
-  // Counted without a branch, which short random vectors would mispredict.
-  Index first = 0;
-  for (Index i = count - 1; i >= 0; --i) {
-    first -= (first - i) * Index(std::abs(vector[i * stride]) >= largest * (1 - 1e-6));
+  constexpr double kTied = 1 - 1e-6;
+  double up = 0, down = 0;
+  for (Index i = 0; i < count; ++i) {
+    up = std::max(up, vector[i * stride]);
+    down = std::max(down, -vector[i * stride]);
   }
-  return largest > 0 ? std::copysign(1.0, vector[first * stride]) : 1;
+  const double tied = std::max(up, down) * kTied;
+  if (std::min(up, down) < tied) return std::copysign(1.0, up - down);
+  for (Index i = 0; i < count; ++i) {
+    if (std::abs(vector[i * stride]) >= tied) return vector[i * stride] < 0 ? -1 : 1;
+  }
+  return 1;
 }
 
 }  // namespace rankfold

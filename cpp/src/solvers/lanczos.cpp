@@ -35,12 +35,16 @@ class Lanczos {
       measure(space_.is_complete() ? space_.size() : full ? kept_on_restart : needed() + 1);
 
       const Index available = count_of(ritz_.values), ready = std::min(needed(), trusted_count());
-      const bool settled = ready_pairs_converged(ready);
+      const Index leading = converged_count(ready);
+      const bool settled = leading == ready, swamped = ready < std::min(needed(), available);
       const Index copies_end = settled ? end_of_hidden_copies(ready) : 0;
       result_.converged = settled && ready == needed() && copies_end == 0 && next_value_known();
       if (result_.converged || (out_of_passes && available >= needed())) return finish();
-      if (settled && (copies_end > 0 || ready < std::min(needed(), available))) {
-        lock(copies_end > 0 ? copies_end : ready);
+      // Another stage is then certain, so a giant, such as an uncentred mean, is locked at once.
+      const bool has_giants =
+          swamped && space_.locked() == 0 && ritz_.values[leading] < 1e-2 * ritz_.values[0];
+      if (copies_end > 0 || (swamped && settled) || has_giants) {
+        lock(copies_end > 0 ? copies_end : leading);
         space_.start_stage();
       } else if (full && space_.size() + options_.block > capacity()) {
         space_.restart(ritz_);
@@ -77,11 +81,10 @@ class Lanczos {
     return std::count_if(values.begin(), values.end(), [&](double x) { return x >= least; });
   }
 
-  bool ready_pairs_converged(Index ready) const {
-    for (Index i = 0; i < ready; ++i) {
-      if (!(ritz_.residuals[i] <= allowed_residual(i))) return false;
-    }
-    return true;
+  Index converged_count(Index most) const {
+    Index count = 0;
+    while (count < most && ritz_.residuals[count] <= allowed_residual(count)) ++count;
+    return count;
   }
 
   // The end of the first cluster, among the ready values, that fills a block; or 0.

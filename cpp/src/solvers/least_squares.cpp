@@ -118,7 +118,14 @@ ScaledSolution of_any_rank(const Table& a, Values factors, const Values& trims, 
   return result;
 }
 
-ScaledSolution with_unit_columns(const Table& a, double rtol, const Matrix& b) {
+// Whether refinement with the triangular factor converges, and no value is cut.
+bool is_clearly_full_rank(const Values& s, Index rows, double rtol) {
+  return s.back() > std::max(rtol, 100 * rounding_level(rows)) * s.front();
+}
+
+// `r` is the triangular factor of A times `unit`, if A is not wide.
+ScaledSolution with_unit_columns(const Table& a, Matrix r, double unit, double rtol,
+                                 const Matrix& b) {
   const Values norms = *column_norms(a);
   const double longest = *std::max_element(norms.begin(), norms.end());
   Values factors(a.cols()), trims(a.cols(), 1.0);
@@ -126,6 +133,17 @@ ScaledSolution with_unit_columns(const Table& a, double rtol, const Matrix& b) {
     if (norms[j] == 0 || norms[j] < kEpsilon * longest) continue;
     factors[j] = normalising_factor(norms[j]);
     trims[j] = std::min(1 / (norms[j] * factors[j]), 0x1p20);
+  }
+  if (a.rows() >= a.cols()) {
+    Values gains = factors;
+    for (double& gain : gains) gain /= unit;
+    scale_columns(r, gains);
+    const Values s = thin_svd(r, Vectors::none).s;
+    if (is_clearly_full_rank(s, a.rows(), 2 * rtol)) {  // the trims are within a factor of 2
+      ScaledSolution solution = of_full_rank(ScaledTable(a, factors).table(), false, r, s, b);
+      solution.factors = std::move(factors);
+      return solution;
+    }
   }
   return of_any_rank(a, std::move(factors), trims, rtol, b);
 }
@@ -148,15 +166,18 @@ std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
   const Matrix sides = ScaledTable(b, b_units).table().transposed().to_matrix();
 
   const ScaledTable tall(raw_tall, *unit);
-  const Matrix r = triangular_factor(tall.table());
+  Matrix r = triangular_factor(tall.table());
   Values s = thin_svd(r, Vectors::none).s;
   // Giving the columns unit norm raises the condition number by at most sqrt(n).
   const double rtol = default_rtol(a.precision(), m, n);
-  const double safe =
-      std::max(rcond.value_or(std::sqrt(double(n)) * rtol), 100 * rounding_level(m));
-  ScaledSolution scaled = s.back() > safe * s[0] ? of_full_rank(tall.table(), m < n, r, s, sides)
-                          : rcond ? of_any_rank(a, Values(n, *unit), Values(n, 1.0), *rcond, sides)
-                                  : with_unit_columns(a, rtol, sides);
+  ScaledSolution scaled;
+  if (is_clearly_full_rank(s, m, rcond.value_or(std::sqrt(double(n)) * rtol))) {
+    scaled = of_full_rank(tall.table(), m < n, r, s, sides);
+  } else if (rcond) {
+    scaled = of_any_rank(a, Values(n, *unit), Values(n, 1.0), *rcond, sides);
+  } else {
+    scaled = with_unit_columns(a, std::move(r), *unit, rtol, sides);
+  }
 
   scaled.factors.resize(n, *unit);
   for (Index i = 0; i < k; ++i) {
