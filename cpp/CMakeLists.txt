@@ -24,17 +24,30 @@ add_library(rankfold_eigen OBJECT src/dense/eigen_svd.cpp src/dense/eigen_symmet
                                   src/dense/eigen_qr.cpp)
 rankfold_configure(rankfold_eigen)
 target_include_directories(rankfold_eigen SYSTEM PRIVATE ${RANKFOLD_EIGEN_INCLUDE_DIR})
-target_compile_definitions(rankfold_eigen PRIVATE EIGEN_DONT_PARALLELIZE)
+# A namespace of its own keeps it from merging with the host program's Eigen.
+target_compile_definitions(rankfold_eigen PRIVATE EIGEN_DONT_PARALLELIZE Eigen=RankfoldEigen)
 target_compile_options(rankfold_eigen PRIVATE $<$<CONFIG:Release>:-O2>)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/(dense/eigen_[a-z]+|kernels/kernels)\\.cpp$")
+if(RANKFOLD_PYTHON)
+  list(FILTER sources EXCLUDE REGEX "/storage/[a-z_]+\\.cpp$")
+else()
+  list(APPEND sources capi/boundary.cpp capi/matrices.cpp capi/pca.cpp)
+endif()
 add_library(rankfold $<TARGET_OBJECTS:rankfold_eigen> ${sources})
 # Parsing the standard headers once per batch halves the build time.
 set_target_properties(rankfold PROPERTIES UNITY_BUILD ${RANKFOLD_UNITY} UNITY_BUILD_BATCH_SIZE 12)
 add_library(rankfold::rankfold ALIAS rankfold)
 rankfold_configure(rankfold)
 target_link_libraries(rankfold PRIVATE Threads::Threads)
+set_target_properties(rankfold PROPERTIES VERSION ${PROJECT_VERSION} WINDOWS_EXPORT_ALL_SYMBOLS ON
+                                          SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+if(RANKFOLD_SYSTEM_LAPACK)
+  find_package(LAPACK REQUIRED)
+  target_link_libraries(rankfold PRIVATE LAPACK::LAPACK)
+  target_compile_definitions(rankfold PRIVATE RANKFOLD_SYSTEM_LAPACK)
+endif()
 
 function(rankfold_add_kernels name)
   add_library(rankfold_${name} OBJECT src/kernels/kernels.cpp)
@@ -57,4 +70,6 @@ endif()
 
 if(RANKFOLD_PYTHON)
   add_subdirectory(python)
+else()
+  include(cmake/Install.cmake)
 endif()

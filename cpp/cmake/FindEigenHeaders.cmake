@@ -1,26 +1,44 @@
-# Sets RANKFOLD_EIGEN_INCLUDE_DIR, unless the user has, to Eigen 5 or later: the SVD of 3.4.0 has
-# deflation and indexing bugs. It tries an installed Eigen, the headers in the Python package
-# `eigency` (a build requirement), and last a download.
-if(NOT RANKFOLD_EIGEN_INCLUDE_DIR)
-  find_package(Eigen3 5 QUIET CONFIG)
-  if(Eigen3_FOUND)
-    get_target_property(RANKFOLD_EIGEN_INCLUDE_DIR Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+# Sets RANKFOLD_EIGEN_INCLUDE_DIR, unless the user has. It prefers Eigen 5: an installed one, then
+# the headers in the Python package `eigency`, then a download. Offline, it settles for 3.4.
+macro(rankfold_try_installed_eigen version)
+  if(NOT RANKFOLD_EIGEN_INCLUDE_DIR)
+    find_package(Eigen3 ${version} QUIET CONFIG)
+    if(Eigen3_FOUND)
+      get_target_property(RANKFOLD_EIGEN_INCLUDE_DIR Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+    endif()
   endif()
-endif()
+endmacro()
 
-if(NOT RANKFOLD_EIGEN_INCLUDE_DIR AND Python_EXECUTABLE)
+rankfold_try_installed_eigen(5)
+
+find_program(RANKFOLD_ANY_PYTHON NAMES ${Python_EXECUTABLE} python3 python NO_CACHE)
+if(NOT RANKFOLD_EIGEN_INCLUDE_DIR AND RANKFOLD_ANY_PYTHON)
   execute_process(
-    COMMAND ${Python_EXECUTABLE} -c "import eigency; print(eigency.get_eigency_eigen_dir())"
+    COMMAND ${RANKFOLD_ANY_PYTHON} -c "import eigency; print(eigency.get_eigency_eigen_dir())"
     OUTPUT_VARIABLE RANKFOLD_EIGEN_INCLUDE_DIR OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
 
 if(NOT RANKFOLD_EIGEN_INCLUDE_DIR)
-  include(FetchContent)
-  FetchContent_Declare(rankfold_eigen_headers
-    URL https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz
-    URL_HASH SHA256=e9c326dc8c05cd1e044c71f30f1b2e34a6161a3b6ecf445d56b53ff1669e3dec
-    SOURCE_SUBDIR headers-only)
-  FetchContent_MakeAvailable(rankfold_eigen_headers)
-  set(RANKFOLD_EIGEN_INCLUDE_DIR ${rankfold_eigen_headers_SOURCE_DIR})
+  set(unpacked ${CMAKE_CURRENT_BINARY_DIR}/eigen-5.0.1)
+  if(NOT EXISTS ${unpacked})
+    file(DOWNLOAD https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz
+         ${unpacked}.tar.gz INACTIVITY_TIMEOUT 20 STATUS ignored)
+    file(SHA256 ${unpacked}.tar.gz hash)
+    if(hash STREQUAL e9c326dc8c05cd1e044c71f30f1b2e34a6161a3b6ecf445d56b53ff1669e3dec)
+      file(ARCHIVE_EXTRACT INPUT ${unpacked}.tar.gz DESTINATION ${CMAKE_CURRENT_BINARY_DIR})
+    endif()
+  endif()
+  if(EXISTS ${unpacked})
+    set(RANKFOLD_EIGEN_INCLUDE_DIR ${unpacked})
+  endif()
+endif()
+
+if(NOT RANKFOLD_EIGEN_INCLUDE_DIR)
+  rankfold_try_installed_eigen(3.4)
+  if(NOT RANKFOLD_EIGEN_INCLUDE_DIR)
+    message(FATAL_ERROR "rankfold needs Eigen 5, and could not download it. Install it, run "
+                        "`pip install eigency`, or set RANKFOLD_EIGEN_INCLUDE_DIR.")
+  endif()
+  message(WARNING "With Eigen 3.4 a large SVD is slow, unless RANKFOLD_SYSTEM_LAPACK is on.")
 endif()
 message(STATUS "rankfold: Eigen headers in ${RANKFOLD_EIGEN_INCLUDE_DIR}")

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+#include "dense/table.hpp"
 #include "rankfold/rankfold.hpp"
 
 namespace rankfold::python {
@@ -18,7 +19,12 @@ void bind_pca(py::module_& module);
 void bind_projection(py::module_& module);
 void bind_stacks(py::module_& module);
 void bind_iterative(py::module_& module);
+void bind_moments(py::module_& module);
+void bind_sparse(py::module_& module);
 void lend_numpy_lapack(bool lend);
+
+// From a Moments tuple.
+RunningMoments moments_of(const py::tuple& fields);
 
 template <class T>
 std::optional<T> optional_of(py::handle value) {
@@ -74,6 +80,11 @@ auto by_precision(py::handle array, Job job) {
   return is_float32(array) ? job(float{}) : job(double{});
 }
 
+inline Table table_of(py::handle array) {
+  return by_precision(array,
+                      [&](auto entry) { return Table(view_of<const decltype(entry)>(array)); });
+}
+
 // Subclasses are left to Python, since they may mask entries.
 inline bool is_plain_array(py::handle object) {
   static PyTypeObject* const ndarray = Py_TYPE(py::array_t<double>(0).ptr());
@@ -110,6 +121,10 @@ py::array_t<Out> copy_to_array(const Container& values) {
   py::array_t<Out> array(py::ssize_t(values.size()));
   std::copy(values.begin(), values.end(), array.mutable_data());
   return array;
+}
+
+inline py::object copy_to_array(const Matrix& matrix) {
+  return borrowed(matrix.span()).attr("copy")();
 }
 
 template <class T>

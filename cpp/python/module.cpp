@@ -1,5 +1,8 @@
 #include "bridge.hpp"
 
+// Many extensions are called _core. threadpoolctl tells this one by its symbol.
+extern "C" PYBIND11_EXPORT void rankfold_extension() {}
+
 PYBIND11_MODULE(_core, module) {
   using namespace rankfold;
   python::py::register_exception<NonFiniteInput>(module, "NonFiniteInput", PyExc_ValueError);
@@ -14,5 +17,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_projection(module);
   python::bind_stacks(module);
   python::bind_iterative(module);
+  python::bind_moments(module);
+  python::bind_sparse(module);
   module.def("lend_lapack", python::lend_numpy_lapack);
 }

@@ -1,19 +1,9 @@
-#include <string_view>
+#include "solvers/pca.hpp"
 
 #include "bridge.hpp"
 
 namespace rankfold::python {
 namespace {
-
-// In the order of PcaSolver.
-constexpr const char* kSolverNames[] = {"auto",       "full", "covariance_eigh", "gram", "lanczos",
-                                        "randomized", "power"};
-
-PcaSolver solver_named(std::string_view name) {
-  const auto found = std::find(std::begin(kSolverNames), std::end(kSolverNames), name);
-  if (found == std::end(kSolverNames)) throw py::value_error("Unknown solver.");
-  return PcaSolver(found - kSolverNames);
-}
 
 // From a PcaSettings tuple.
 PcaOptions options_from(const py::tuple& settings) {
@@ -24,12 +14,13 @@ PcaOptions options_from(const py::tuple& settings) {
   if (py::isinstance<py::str>(count)) options.n_components = MostLikely{};
   options.scale = settings[1].cast<bool>();
   options.ddof = settings[2].cast<double>();
-  options.solver = solver_named(settings[3].cast<std::string_view>());
+  options.solver = solver_named(settings[3].cast<std::string_view>()).value();
   options.tol = settings[4].cast<double>();
   options.max_iter = optional_of<Index>(settings[5]);
   options.iterated_power = optional_of<Index>(settings[6]);
   options.n_oversamples = settings[7].cast<Index>();
   options.seed = settings[8].cast<std::uint64_t>();
+  options.centre = settings[9].cast<bool>();
   return options;
 }
 
@@ -45,9 +36,10 @@ py::tuple fields_of(PcaModel<T> model) {
       copy_to_array<T>(model.explained_variance_ratio), copy_to_array<T>(model.singular_values),
       copy_to_array<double>(model.deviations), copy_to_array<double>(model.feature_deviations),
       model.total_variance, model.residual_sum_of_squares, model.noise_deviation,
-      kSolverNames[int(model.solver)], model.iterations, accuracy.converged,
-      copy_to_array<double>(accuracy.variance_error), copy_to_array<double>(accuracy.angle_error),
-      copy_to_array<bool>(accuracy.tied), accuracy.subspace_unique);
+      model.residual_peak, model.residual_concentration, model.weight, name_of(model.solver),
+      model.iterations, accuracy.converged, copy_to_array<double>(accuracy.variance_error),
+      copy_to_array<double>(accuracy.angle_error), copy_to_array<bool>(accuracy.tied),
+      accuracy.subspace_unique);
 }
 
 template <class T>
@@ -61,6 +53,15 @@ py::tuple fit_as(py::handle x, py::handle weights, const PcaOptions& options) {
 }  // namespace
 
 void bind_pca(py::module_& module) {
+  module.def("fit_moments", [](const py::tuple& moments, const py::tuple& settings) {
+    const RunningMoments summary = moments_of(moments);
+    const PcaOptions options = options_from(settings);
+    const auto solve_as = [&](auto entry) {
+      return fields_of(
+          run_released(HUGE_VAL, [&] { return fit_moments<decltype(entry)>(summary, options); }));
+    };
+    return summary.single ? solve_as(float{}) : solve_as(double{});
+  });
   module.def("fit_pca", [](py::handle x, py::handle weights, const py::tuple& settings) {
     const PcaOptions options = options_from(settings);
     return by_precision(x,

@@ -5,11 +5,9 @@ Arrays that reach a back end are float32 or float64, aligned, and in native byte
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from . import _core
 from ._types import Array
 
 # components, mean, inverse scale, mean residue, whitening. A plain tuple, since `transform_one`
@@ -27,6 +25,7 @@ class PcaSettings(NamedTuple):
     iterated_power: int | None
     n_oversamples: int
     seed: int
+    centre: bool = True
 
 
 class PcaFit(NamedTuple):
@@ -46,6 +45,9 @@ class PcaFit(NamedTuple):
     total_variance: float
     residual_sum_of_squares: float
     noise_deviation: float
+    residual_peak: float
+    residual_concentration: float
+    weight: float
     solver: str
     iterations: int
     converged: bool
@@ -53,6 +55,37 @@ class PcaFit(NamedTuple):
     angle_error: Array
     tied: Array
     subspace_unique: bool
+
+
+class Moments(NamedTuple):
+    """Means and scatter that can be merged: the C++ `RunningMoments`, which documents them."""
+
+    weight: float
+    rows: int
+    single: bool
+    rounding: float
+    shift: Array
+    factor: Array
+    residue: Array
+    squares: Array
+    scatter: Array | None
+
+
+class Iteration(NamedTuple):
+    size: int
+    flops_per_vector: float
+    solver: str
+    block: int | None
+    max_passes: int | None
+    seed: int
+    look_past_below: int  # while fewer values are wanted, the next one is estimated too
+
+
+# Given the leading values so far: how many are wanted, and each residual's relative tolerance.
+Goal: TypeAlias = "Callable[[Array], tuple[int, float]]"
+
+# Of a checked CSR matrix: row starts, indices of the same type, float64 values, and the row length.
+SparseLines: TypeAlias = "tuple[Array, Array, Array, int]"
 
 
 class Operator(NamedTuple):
@@ -68,8 +101,36 @@ class Backend(Protocol):
     def NonFiniteInput(self) -> type[ValueError]:
         """What the primitives raise on NaN or infinity. The caller names the place."""
 
+    def num_threads(self) -> int: ...
+
+    def set_num_threads(self, count: int, /) -> None: ...
+
     def fit_pca(self, x: Array, weights: Array | None, settings: PcaSettings, /) -> tuple[Any, ...]:
         """The fields of a `PcaFit`."""
+
+    def moments(self, x: Array, weights: Array | None, scatter: bool, /) -> tuple[Any, ...]:
+        """The fields of a `Moments`."""
+
+    def merge_moments(self, first: Moments, second: Moments, /) -> tuple[Any, ...]: ...
+
+    def fit_moments(self, moments: Moments, settings: PcaSettings, /) -> tuple[Any, ...]:
+        """The fields of a `PcaFit`."""
+
+    def class_scatter(
+        self, x: Array, labels: Array, shifts: Array, factors: Array, weights: Array, /
+    ) -> tuple[Array, Array]:
+        """With z = (row - shifts[label]) * factors: sum z by class, and sum weights[label] z z'."""
+
+    def eigenpairs(self, symmetric: Array, count: int, seed: int, /) -> tuple[Array, Array]:
+        """The largest values, and their vectors in rows, of a finite matrix scaled to about 1."""
+
+    def iterate(
+        self, scatter: Callable[[Array], Array], goal: Goal, settings: Iteration, /
+    ) -> tuple[Array, Array, Array, Array, int, bool]:
+        """The largest eigenpairs of v -> A'(A v): the fields of the C++ `RitzPairs`."""
+
+    def sparse_product(self, a: SparseLines, vectors: Array, transposed: bool, /) -> Array:
+        """The images of float64 vectors in rows, under the matrix or its transpose."""
 
     def project(self, x: Array, onto: Projection, out: Array, /) -> bool:
         """Write the scores of a table, and say whether all are finite."""
@@ -105,7 +166,3 @@ class Backend(Protocol):
         self, a: Array | Operator, k: int, x0: Array | None, tol: float, max_iter: int, seed: int, /
     ) -> tuple[Array, Array, Array, Array, bool]:
         """`(values, vectors in rows, residuals, iterations, converged)` in float64."""
-
-
-active: Backend = _core
-_core.lend_lapack(os.environ.get("RANKFOLD_LAPACK") != "0")

@@ -8,7 +8,7 @@ import numpy as np
 
 from ._arguments import non_negative
 from ._input import as_matrix, require_finite
-from ._rules import default_rtol
+from ._rules import default_rtol, normalising_factor
 from ._svd import SVDResult, svd, svdvals
 from ._types import Array
 
@@ -71,8 +71,8 @@ def _factors_and_rank(matrix: Array, rcond: float | None, *, full: bool) -> tupl
     rtol = (
         default_rtol(matrix.dtype, *matrix.shape) if rcond is None else non_negative("rcond", rcond)
     )
-    exponent = np.frexp(np.abs(matrix).max(initial=0))[1]
-    factors = svd(np.ldexp(matrix, -exponent, dtype=float), full)
+    unit = normalising_factor(np.abs(matrix).max(initial=0))
+    factors = svd(np.multiply(matrix, unit, dtype=float), full)
     return factors, int(np.count_nonzero(rtol * factors.S[:1] < factors.S))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from . import _backend
+from . import _active
 from ._arguments import integer
 from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
 from ._types import Array
@@ -47,8 +47,8 @@ def batch_pca(
         )
     nan = gives_nan(on_invalid)
     try:
-        parts = _backend.active.batch_pca(flattened(stack), k, nan)
-    except _backend.active.NonFiniteInput:
+        parts = _active.backend.batch_pca(flattened(stack), k, nan)
+    except _active.backend.NonFiniteInput:
         name_bad_entry(stack, "x", x)
         raise
     return BatchPCAResult(*(restacked(part, stack) for part in parts))

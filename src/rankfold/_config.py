@@ -1,4 +1,4 @@
-"""Threads, and a description of the installation."""
+"""The back end and its threads, and a description of the installation."""
 
 from __future__ import annotations
 
@@ -6,35 +6,42 @@ import sys
 
 import numpy as np
 
-from . import _core
+from . import _active
 from ._arguments import integer
+from ._version import __version__
 
-__version__ = "0.1.0"
+
+def get_backend() -> str:
+    """The back end in use: "native", "numba" or "numpy". ``RANKFOLD_BACKEND`` sets it too."""
+    return _active.name
+
+
+def set_backend(name: str) -> None:
+    """Switch the whole process to a back end. Fitted models work on any of them."""
+    _active.select(name)
 
 
 def get_num_threads() -> int:
     """The most threads that one call uses.
 
     It starts as ``RANKFOLD_NUM_THREADS``; without that, as the least of ``OMP_NUM_THREADS``, the
-    CPU affinity and the cgroup quota.
+    CPU affinity and the cgroup quota. The fallback back ends start no threads of their own.
     """
-    return _core.num_threads()
+    return _active.backend.num_threads()
 
 
 def set_num_threads(n: int) -> None:
     """Limit the threads that one call uses, for the whole process. This changes no result."""
-    _core.set_num_threads(min(integer("n", n, least=1), 2**31 - 1))
+    _active.backend.set_num_threads(min(integer("n", n, least=1), 2**31 - 1))
 
 
 def show_config() -> None:
-    """Print the version, instruction set and thread count, as a bug report should give them."""
-    facts = {
-        "rankfold": __version__,
-        "instruction set": _core.instruction_set(),
-        "threads": get_num_threads(),
-        "compiler": _core.compiler,
-        "python": sys.version.split()[0],
-        "numpy": np.__version__,
-    }
+    """Print the version, back end, instruction set and threads, as a bug report should give them."""
+    facts = {"rankfold": __version__, "back end": get_backend(), "threads": get_num_threads()}
+    if get_backend() == "native":
+        from . import _core
+
+        facts |= {"instruction set": _core.instruction_set(), "compiler": _core.compiler}
+    facts |= {"python": sys.version.split()[0], "numpy": np.__version__}
     for name, value in facts.items():
         print(f"{name:16}{value}")

@@ -25,12 +25,12 @@ def _joined(ours: type, theirs: type) -> type:
     return type(ours.__name__, (ours, theirs), {"__module__": ours.__module__})
 
 
-def not_fitted(estimator: object) -> NotFittedError:
+def not_fitted(estimator: object, remedy: str = "Call fit.") -> NotFittedError:
     """The error to raise. Where scikit-learn is loaded, its handlers catch it too."""
     kind: Any = NotFittedError
     if exceptions := sys.modules.get("sklearn.exceptions"):
         kind = _joined(kind, exceptions.NotFittedError)
-    error: NotFittedError = kind(f"This {type(estimator).__name__} is not fitted yet. Call fit.")
+    error: NotFittedError = kind(f"This {type(estimator).__name__} is not fitted yet. {remedy}")
     return error
 
 
@@ -38,6 +38,6 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the first caller outside this package."""
     frame: FrameType | None = sys._getframe()
     level = 1
-    while frame and frame.f_globals.get("__package__") == __package__:
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "rankfold":
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)

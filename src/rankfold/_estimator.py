@@ -8,41 +8,57 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._arguments import choice
+from ._arguments import INTEGERS, choice
 from ._errors import not_fitted, warn
 from ._features import names_of, require_same_names
 from ._input import as_table
+from ._sources.base import Source
+from ._storage.state import Stored
 from ._types import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Estimator:
+class Estimator(Stored):
     """Parameters are the constructor's arguments, stored as given and checked by ``fit``."""
 
     n_features_in_: int
     feature_names_in_: Array
+    _STATE: ClassVar = {"n_features_in_": "int", "feature_names_in_": "text~ d"}
+    # Objects here only steered the fit, and a model file holds None in their place.
+    _FIT_ONLY_OBJECTS: ClassVar = ("random_state", "covariance_estimator")
     _WEIGHTED_METHODS: ClassVar[tuple[str, ...]] = ()
     _metadata_request: Any  # the name under which `clone` carries it over
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
-        return {name: p.default for name, p in inspect.signature(cls).parameters.items()}
+        parameters = inspect.signature(cls).parameters.values()
+        return {
+            p.name: p.default for p in parameters if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+        }
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The constructor's arguments, by name."""
-        return {name: getattr(self, name) for name in sorted(self._defaults())}
+        """The constructor's arguments by name; with `deep`, those of estimators among them too."""
+        params = {name: getattr(self, name) for name in sorted(self._defaults())}
+        for name, value in list(params.items()) if deep else []:
+            if hasattr(value, "get_params") and not isinstance(value, type):
+                params |= {f"{name}__{key}": inner for key, inner in value.get_params().items()}
+        return params
 
     def set_params(self, **params: Any) -> Self:
         """Change constructor arguments, and return the estimator."""
         known = self._defaults()
-        for name in params.keys() - known.keys():
+        for name in {key.partition("__")[0] for key in params} - known.keys():
             raise ValueError(
                 f"Invalid parameter {name!r} for {type(self).__name__}. It has {', '.join(known)}."
             )
-        for name, value in params.items():
-            setattr(self, name, value)
+        for key, value in sorted(params.items()):
+            name, nested, inner = key.partition("__")
+            if nested:
+                getattr(self, name).set_params(**{inner: value})
+            else:
+                setattr(self, name, value)
         return self
 
     def __repr__(self) -> str:
@@ -78,6 +94,33 @@ class Estimator:
         self._metadata_request = request
         return self
 
+    def _parameter_names(self) -> set[str]:
+        return set(self._defaults())
+
+    def _entries(self) -> dict[str, Any]:
+        parameters = {name: vars(self)[name] for name in self._defaults() if name in vars(self)}
+        return super()._entries() | {f"param.{name}": value for name, value in parameters.items()}
+
+    def _restore(self, entries: dict[str, Any]) -> None:
+        for name, default in self._defaults().items():
+            vars(self)[name] = entries.get(f"param.{name}", default)
+        if "output" in entries:
+            vars(self)["_sklearn_output_config"] = {"transform": entries["output"]}
+        super()._restore(entries)
+
+    def _file_entries(self) -> dict[str, Any]:
+        self._require_fitted()
+        try:
+            entries = super()._file_entries()
+        except ValueError as error:
+            raise ValueError(f"This {type(self).__name__} cannot be saved: {error}") from None
+        for name in self._FIT_ONLY_OBJECTS:
+            if not isinstance(entries.get(f"param.{name}", 0), INTEGERS):
+                entries[f"param.{name}"] = None
+        if output := vars(self).get("_sklearn_output_config"):
+            entries["output"] = output["transform"]
+        return entries
+
     def _require_fitted(self) -> None:
         if not self.__sklearn_is_fitted__():
             raise not_fitted(self)
@@ -91,13 +134,17 @@ class Estimator:
 
     def _matching_table(self, X: Any) -> Array:
         """X as an array, if its columns are those of the fit."""
+        return np.asarray(self._matching(X, None))
+
+    def _matching(self, X: Any, source: Source | None) -> Any:
+        """The source, or else X as an array, if its columns are those of the fit."""
         self._require_fitted()
         owner = type(self).__name__
         fitted = self.__dict__.get("feature_names_in_")
         given = names_of(getattr(X, "columns", None))
         if fitted is not None and given is not None:
             require_same_names(fitted, given)
-        table = as_table(X)
+        table = source or as_table(X)
         self._require_width(table.shape[1], "X")
         if fitted is not None and given is None:
             warn(
@@ -154,10 +201,12 @@ class Transformer(Estimator):
         tags.transformer_tags = TransformerTags(preserves_dtype=["float64", "float32"])
         return tags
 
-    def _in_container(self, output: Array, X: Any) -> Any:
+    def _in_container(self, output: Any, X: Any) -> Any:
         container = self.__dict__.get("_sklearn_output_config", {}).get("transform")
         if container is None and (sklearn := sys.modules.get("sklearn")):
             container = sklearn.get_config()["transform_output"]
+        if not isinstance(output, np.ndarray):  # it is lazy
+            return output
         if container == "pandas":
             import pandas as pd
 

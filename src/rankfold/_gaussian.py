@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
+from ._arguments import non_negative
+from ._backend import PcaFit
+from ._sources import source_of
+from ._statistics.conditional import Conditional
+from ._statistics.monitoring import ControlChart, MonitorResult
 from ._subspace import Subspace
 from ._types import Array
 
@@ -16,9 +21,36 @@ class GaussianSubspace(Subspace):
     It is held as deviations, which stay in range where variances would not.
     """
 
-    _deviations: Array
-    _noise_deviation: float
-    _feature_deviations: Array
+    _STATE: ClassVar = Subspace._STATE | {
+        "scale_": "float? d",
+        "total_variance_": "float",
+        "residual_sum_of_squares_": "float",
+        "_deviations": "float k",
+        "_noise_deviation": "float",
+        "_residual_peak": "float",
+        "_residual_concentration": "float",
+        "_weight": "float",
+    }
+
+    scale: bool
+    ddof: float
+
+    def _adopt(self, fit: PcaFit, rows: int) -> None:
+        super()._adopt(fit, rows)
+        self.scale_ = fit.scale if self.scale else None
+        self.total_variance_ = fit.total_variance
+        self.residual_sum_of_squares_ = fit.residual_sum_of_squares
+        self._deviations = fit.deviations
+        self._noise_deviation = fit.noise_deviation
+        self._residual_peak = fit.residual_peak
+        self._residual_concentration = fit.residual_concentration
+        self._weight = fit.weight
+
+    @property
+    def noise_variance_(self) -> float:
+        """The variance left over, averaged over the ``n_features - n_components`` other directions."""
+        self._require_fitted()
+        return self._noise_deviation * self._noise_deviation
 
     @property
     def correlations_(self) -> Array:
@@ -40,14 +72,44 @@ class GaussianSubspace(Subspace):
         deviations, noise = self._floored_deviations()
         return self._with_spectrum(1 / deviations, 1 / noise, self._inverse_scale.astype(float))
 
-    def score_samples(self, X: Any) -> Array:
+    def score_samples(self, X: Any) -> Any:
         """The log-likelihood of each row, as a density in the original units."""
-        table = self._matching_table(X)
-        return self._log_likelihoods(table, X).astype(table.dtype, copy=False)
+        return self._by_rows("_log_likelihoods", self._matching(X, source_of(X)), X)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood of the rows."""
-        return float(self._log_likelihoods(self._matching_table(X), X).mean())
+        return float(self.score_samples(X).mean(dtype=float))
+
+    def monitor(self, X: Any, alpha: float = 0.01) -> MonitorResult:
+        """Hotelling's T² and the residual Q of each row, with limits for new rows like the training's.
+
+        Each statistic exceeds its limit with probability ``alpha`` on Gaussian data. The limits allow
+        for the size of the training set and, if the model imputes, for each row's missing entries.
+        """
+        if not 0 < non_negative("alpha", alpha) < 1:
+            raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha}.")
+        table = self._matching_table(X)
+        filled = self._completed(table, "X", X)
+        _, mean, inverse_scale, residue, _ = self._projection(np.dtype(float), False)
+        return self._chart(alpha).statistics(
+            (filled - mean) * inverse_scale - residue, np.isnan(table)
+        )
+
+    def _chart(self, alpha: float) -> ControlChart:
+        """A component whose spread is mere rounding counts with the residual."""
+        live, dtype = self._whitening > 0, self.components_.dtype
+        stored = np.hypot(self.mean_.astype(float) * self._inverse_scale, self._feature_deviations)
+        return ControlChart(
+            components=self.components_[live].astype(float),
+            deviations=self._deviations[live],
+            feature_deviations=self._feature_deviations,
+            noise=max(self._noise_deviation, 8 * float(np.finfo(dtype).eps) * stored.max()),
+            peak=self._residual_peak,
+            concentration=self._residual_concentration,
+            rows=self._weight,
+            ddof=self.ddof,
+            alpha=float(alpha),
+        )
 
     def _floored_deviations(self) -> tuple[Array, float]:
         """A singular model has no density, so no deviation counts as less than rounding."""
@@ -66,15 +128,22 @@ class GaussianSubspace(Subspace):
                 matrix += np.diag((outside * scale) ** 2) - factor.T @ factor
             return np.asarray(matrix, self.components_.dtype)
 
-    def _log_likelihoods(self, table: Array, source: Any) -> Array:
+    def _log_likelihoods(self, table: Array, X: Any) -> Array:
+        """A row with missing entries gets the density of the others: the joint over the conditional."""
         deviations, noise = self._floored_deviations()
         left_out = self.n_features_in_ - len(deviations)
-        log_volume = np.log(deviations).sum() + left_out * np.log(noise)
-        log_volume -= np.log(self._inverse_scale, dtype=float).sum()
+        log_widths = np.log(2 * np.pi) / 2 - np.log(self._inverse_scale, dtype=float)
+        constant = np.log(deviations).sum() + left_out * np.log(noise) + log_widths.sum()
         distances = np.empty(len(table))
+        filled = self._completed(table, "X", X)
         with np.errstate(over="ignore"):
-            for rows, scores, residuals in self._decompose(table, source):
+            for rows, scores, residuals in self._decompose(filled, X):
                 distances[rows] = np.square(scores / deviations).sum(axis=1)
                 if left_out:
                     distances[rows] += np.square(residuals / noise).sum(axis=1)
-        return np.asarray(-(distances + self.n_features_in_ * np.log(2 * np.pi)) / 2 - log_volume)
+            result = -distances / 2 - constant
+            if filled is not table:
+                missing = np.isnan(table)
+                model = Conditional(self.components_, deviations, noise)
+                result += model.log_volumes(missing) + missing @ log_widths
+            return np.asarray(result, table.dtype)

@@ -39,12 +39,21 @@ def as_table(data: Any, name: str = "X", *, least_columns: int = 1) -> Array:
         raise ValueError(
             f"{name} must be a 2-D table, but has shape {table.shape}.{remedy * (table.ndim < 2)}"
         )
-    if len(table) == 0 or table.shape[1] < least_columns:
-        what = "feature" if len(table) else "sample"
-        raise ValueError(
-            f"{name} is empty: 0 {what}(s) (shape={table.shape}) while a minimum of 1 is required."
-        )
+    require_entries(table.shape, name, least_columns)
     return table
+
+
+def require_entries(shape: tuple[int, ...], name: str, least_columns: int = 1) -> None:
+    if shape[0] == 0 or shape[1] < least_columns:
+        what = "feature" if shape[0] else "sample"
+        raise ValueError(
+            f"{name} is empty: 0 {what}(s) (shape={shape}) while a minimum of 1 is required."
+        )
+
+
+def is_sparse(data: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return bool(sparse and sparse.issparse(data))
 
 
 def as_matrix(data: Any, name: str) -> Array:
@@ -72,7 +81,14 @@ def as_weights(sample_weight: Any, rows: int) -> Array | None:
             f"sample_weight must have one entry for each of the {rows} rows,"
             f" but has shape {weights.shape}."
         )
-    return np.ascontiguousarray(np.broadcast_to(weights, rows), dtype=np.float64)
+    weights = np.ascontiguousarray(np.broadcast_to(weights, rows), dtype=np.float64)
+    for row in np.flatnonzero(~(weights >= 0) | np.isinf(weights))[:1]:
+        raise ValueError(
+            f"sample_weight must be finite and not negative, but is {weights[row]} at row {row}."
+        )
+    if not weights.any():
+        raise ValueError("sample_weight is zero in every row.")
+    return weights
 
 
 def check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
@@ -86,9 +102,16 @@ def check_out(out: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> None:
 
 
 def require_finite(
-    array: Array, name: str, source: Any = None, remedy: str = "Drop or fill in such entries."
+    array: Array,
+    name: str,
+    source: Any = None,
+    remedy: str = "Drop or fill in such entries.",
+    first_row: int | None = None,
 ) -> None:
-    """Name the first NaN or infinity. `source` is the user's object, for its column names."""
+    """Name the first NaN or infinity. `source` is the user's object, for its column names.
+
+    `first_row` places a block within a larger table.
+    """
     first, count = None, 0
     step = max(1, _SCAN_ENTRIES * len(array) // max(1, array.size))
     for start in range(0, len(array), step):
@@ -99,7 +122,8 @@ def require_finite(
         count += int(np.count_nonzero(bad))
     if first is not None:
         what = "NaN" if np.isnan(array[first]) else "infinity"
-        total = f" ({count} non-finite entries in all)" * (count > 1)
+        total = f" ({count} non-finite entries in all)" * (count > 1 and first_row is None)
+        first = (first[0] + (first_row or 0), *first[1:])
         raise ValueError(f"{name} has {what} at {_place(first, source)}{total}. {remedy}") from None
 
 
@@ -113,8 +137,8 @@ def _place(index: tuple[Any, ...], source: Any) -> str:
 
 
 def _as_array(data: Any, name: str) -> Array:
-    sparse, masked = sys.modules.get("scipy.sparse"), sys.modules.get("numpy.ma")
-    if sparse and sparse.issparse(data):
+    masked = sys.modules.get("numpy.ma")
+    if is_sparse(data):
         raise TypeError(f"{name} is sparse, which is not supported here. Pass {name}.toarray().")
     if masked and masked.is_masked(data):
         return np.where(data.mask, np.nan, as_floats(np.where(data.mask, 0, data.data), name))

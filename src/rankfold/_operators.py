@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import sys
 from typing import Any
 
 import numpy as np
 
 from ._backend import Operator
 from ._input import as_floats, as_matrix
+from ._sources import source_of
 from ._types import Array
 
 
 def as_matrix_or_operator(a: Any, name: str) -> tuple[Array | Operator, np.dtype[Any]]:
     """The argument as a back end takes it, and the type of its results."""
-    sparse = sys.modules.get("scipy.sparse")
-    if not (hasattr(a, "matvec") or (sparse and sparse.issparse(a))):
+    if source := source_of(a, name):
+        return source.as_operator(), source.dtype
+    if not hasattr(a, "matvec"):
         matrix = as_matrix(a, name)
         return matrix, matrix.dtype
     if len(a.shape) != 2:

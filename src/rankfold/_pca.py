@@ -2,25 +2,36 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from . import _arguments as check
-from . import _backend
-from ._accuracy import Accuracy
-from ._backend import PcaFit, PcaSettings
-from ._errors import ConvergenceWarning, warn
+from ._backend import PcaSettings
 from ._features import names_of
+from ._fitting import NORMALIZERS, component_request, fit_table, warn_if_constant, warn_if_short
 from ._gaussian import GaussianSubspace
-from ._input import as_table, as_weights, require_finite
+from ._input import as_table, as_weights
+from ._sources import source_of
+from ._sources.base import Source
+from ._statistics.conditional import Conditional
+from ._statistics.imputation import fit_through_missing, missing_entries
 from ._types import Array, Seed
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_SOLVERS = ("auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized", "power")
-_NORMALIZERS = ("auto", "QR", "LU", "none")
+_SOLVERS = (
+    "auto",
+    "full",
+    "covariance_eigh",
+    "gram",
+    "lanczos",
+    "arpack",
+    "randomized",
+    "power",
+    "gradient",
+)
 
 
 class PCA(GaussianSubspace):
@@ -37,17 +48,19 @@ class PCA(GaussianSubspace):
         Give the scores unit variance. A component whose spread is mere rounding scores 0.
     ddof : float
         Variances are divided by ``n_samples - ddof``.
-    missing : "raise"
-        What to do about NaN.
+    missing : {"raise", "impute"}
+        With "impute", the fit fills NaN by iterated low-rank imputation, and a row is scored from the
+        entries that it has.
     svd_solver : str
         "auto" takes the cheapest route, and a more accurate one if that misses the accuracy rule.
-        The routes are "full", "covariance_eigh", "gram", "lanczos" (or "arpack"), "randomized" and
-        "power".
+        The routes are "full", "covariance_eigh", "gram", "lanczos" (or "arpack"), "randomized",
+        "power" and "gradient".
     tol : float
         Relative residual at which iteration may stop. With 0, "auto" meets the accuracy rule, and a
         solver chosen by name goes on to rounding level.
     max_iter : int, optional
         The most passes that an iterative solver makes over the data; for "power", per component.
+        When imputing, the most rounds of that instead.
     random_state : int, NumPy generator or None
         Seeds the iterative solvers. None is a fixed seed.
     iterated_power : int or "auto"
@@ -74,6 +87,8 @@ class PCA(GaussianSubspace):
         The solver that gave the result.
     accuracy_ : Accuracy
     n_components_, n_samples_, n_features_in_, n_iter_ : int
+    n_imputed_ : int
+        How many missing cells the fit filled.
     feature_names_in_ : ndarray of str
         Only if X had text column names.
 
@@ -89,6 +104,10 @@ class PCA(GaussianSubspace):
     True
     """
 
+    _STATE: ClassVar = GaussianSubspace._STATE | {"n_imputed_": "int"}
+    _MISSING_REMEDY = (
+        'Drop those rows or, for NaN in a dense table in memory, pass missing="impute".'
+    )
     _WEIGHTED_METHODS = ("fit",)
 
     def __init__(
@@ -122,54 +141,83 @@ class PCA(GaussianSubspace):
         self.copy = copy
         self.power_iteration_normalizer = power_iteration_normalizer
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, progress: bool = False
+    ) -> Self:
         """Find the components of X. A failed fit leaves the model as it was.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : table of shape (n_samples, n_features)
+            An array, frame, memory map, SciPy sparse matrix, HDF5 or Zarr store, or Dask array.
         y : ignored
         sample_weight : array-like of shape (n_samples,), optional
             Frequencies: a weight of 2 is the row twice.
+        progress : bool
+            Show a bar (tqdm) for each pass over the rows.
         """
-        self._fit(X, sample_weight)
+        self._fit(X, sample_weight, progress)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, progress: bool = False
+    ) -> Any:
         """The same as ``fit(X).transform(X)``, bit for bit."""
-        table = self._fit(X, sample_weight)
-        return self._in_container(self._scores(table, self.whiten, "X", X), X)
+        return self._in_container(self._transform(self._fit(X, sample_weight, progress), X), X)
+
+    def impute(self, X: Any) -> Array:
+        """A copy of X, with each missing entry replaced by its expectation given the rest of its row."""
+        table = self._matching_table(X)
+        return np.array(self._imputed(table, "X", X))
 
     def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
         """Under scikit-learn's metadata routing, whether or by what name weights reach ``fit``."""
         return self._request_weights("fit", sample_weight)
 
-    def _fit(self, X: Any, sample_weight: Any) -> Array:
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "impute"
+        return tags
+
+    def _fit(self, X: Any, sample_weight: Any, progress: bool) -> Array | Source:
         settings = self._settings()
         names = names_of(getattr(X, "columns", None))
-        table = as_table(X)
-        weights = as_weights(sample_weight, len(table))
-        backend = _backend.active
-        try:
-            fit = PcaFit._make(backend.fit_pca(table, weights, settings))
-        except backend.NonFiniteInput:
-            require_finite(table, "X", X)
-            raise
-        _warn_about(fit, settings)  # first, since a warning may be set to raise
-        self._adopt(fit)
-        self.n_samples_ = len(table)
+        table = source_of(X, progress=progress) or as_table(X)
+        imputed = 0
+        if self.missing == "impute" and (in_memory := _with_missing(table, X)) is not None:
+            weights = as_weights(sample_weight, len(in_memory))
+            fit, imputed = fit_through_missing(in_memory, X, weights, settings)
+        else:
+            fit = fit_table(table, X, sample_weight, settings, self._MISSING_REMEDY)
+            warn_if_short(fit, settings)  # first, since a warning may be set to raise
+        warn_if_constant(fit)
+        self._adopt(fit, table.shape[0] or round(fit.weight))
+        self.n_imputed_ = imputed
         self._set_features(table.shape[1], names)
         return table
+
+    def _completed(self, rows: Array, name: str, X: Any) -> Array:
+        return (self._imputed if self.missing == "impute" else super()._completed)(rows, name, X)
+
+    def _imputed(self, rows: Array, name: str, X: Any) -> Array:
+        missing = missing_entries(rows, name, X)
+        if not missing.any():
+            return rows
+        _, mean, inverse_scale, residue, _ = self._projection(np.dtype(float), False)
+        model = Conditional(self.components_, self._deviations, self._noise_deviation)
+        standard = np.atleast_2d((rows - mean) * inverse_scale - residue)
+        expected = (model.filled(standard) + residue) / inverse_scale + mean
+        return np.where(missing, expected.reshape(rows.shape), rows).astype(rows.dtype)
 
     def _settings(self) -> PcaSettings:
         check.flag("whiten", self.whiten)
         check.flag("copy", self.copy)
-        check.choice("missing", self.missing, ("raise",))
-        check.choice("power_iteration_normalizer", self.power_iteration_normalizer, _NORMALIZERS)
+        check.choice("missing", self.missing, ("raise", "impute"))
+        check.choice("power_iteration_normalizer", self.power_iteration_normalizer, NORMALIZERS)
         solver = check.choice("svd_solver", self.svd_solver, _SOLVERS)
         power = self.iterated_power
         return PcaSettings(
-            _component_request(self.n_components),
+            component_request(self.n_components),
             check.flag("scale", self.scale),
             check.non_negative("ddof", self.ddof),
             "lanczos" if solver == "arpack" else solver,
@@ -180,57 +228,11 @@ class PCA(GaussianSubspace):
             check.seed(self.random_state),
         )
 
-    def _adopt(self, fit: PcaFit) -> None:
-        self.components_ = fit.components
-        self.explained_variance_ = fit.explained_variance
-        self.explained_variance_ratio_ = fit.explained_variance_ratio
-        self.singular_values_ = fit.singular_values
-        self.mean_ = fit.mean
-        self.scale_ = fit.scale if self.scale else None
-        self.total_variance_ = fit.total_variance
-        self.residual_sum_of_squares_ = fit.residual_sum_of_squares
-        self.noise_variance_ = fit.noise_deviation * fit.noise_deviation
-        self.n_components_ = len(fit.components)
-        self.n_iter_ = fit.iterations
-        self.solver_ = fit.solver
-        self.accuracy_ = Accuracy(
-            fit.converged, fit.variance_error, fit.angle_error, fit.tied, fit.subspace_unique
-        )
-        self._inverse_scale = fit.inverse_scale
-        self._mean_residue = fit.mean_residue
-        self._whitening = fit.whitening
-        self._deviations = fit.deviations
-        self._noise_deviation = fit.noise_deviation
-        self._feature_deviations = fit.feature_deviations
 
-
-def _component_request(value: Any) -> int | float | str | None:
-    if isinstance(value, check.INTEGERS):
-        return check.integer("n_components", value, least=0)
-    if isinstance(value, float | np.floating) and 0 < value < 1:
-        return float(value)
-    if value is None or (isinstance(value, str) and value == "mle"):
-        return value
-    raise ValueError(
-        "n_components must be an integer, a fraction strictly between 0 and 1, 'mle' or None,"
-        f" not {value!r}."
-    )
-
-
-def _warn_about(fit: PcaFit, settings: PcaSettings) -> None:
-    if fit.total_variance == 0 and not fit.feature_deviations.any():
-        warn("X has no variance, since all its rows are the same. Every ratio is 0.")
-    is_sketch = settings.solver == "randomized" and settings.iterated_power is not None
-    if not fit.converged and not is_sketch:
-        squares = fit.solver in ("covariance_eigh", "gram")
-        remedy = (
-            "Squaring the data loses small variances; use svd_solver='auto' or 'full'."
-            if squares
-            else "Raise max_iter, or use svd_solver='full'."
-        )
-        warn(
-            f"The {fit.solver} solver missed the accuracy rule, in the variances (estimated"
-            f" relative error {fit.variance_error.max(initial=0):.1e}) or in what they leave over."
-            f" {remedy}",
-            ConvergenceWarning,
-        )
+def _with_missing(table: Array | Source, X: Any) -> Array | None:
+    """The table as an array, if it has NaN. Imputation fits it many times over, so needs it in memory."""
+    if isinstance(table, Source):
+        if not isinstance(X, np.ndarray) and not hasattr(X, "columns"):
+            return None  # the fit refuses any NaN that it meets
+        table = as_table(X)
+    return table if np.isnan(table.min()) else None

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from . import _active
 from . import _arguments as check
-from . import _backend
 from ._errors import ConvergenceWarning, warn
 from ._input import as_matrix, as_vector, require_finite
 from ._operators import as_matrix_or_operator
-from ._rules import EPS
+from ._rules import EPS, normalising_factor
 from ._types import Array, Seed
 
 
@@ -79,7 +79,7 @@ def power_iteration(
     if check.integer("k", k, least=1) > size:
         raise ValueError(f"k={k} must be at most {size}, the size of a.")
     try:
-        values, vectors, residuals, iterations, converged = _backend.active.power_iteration(
+        values, vectors, residuals, iterations, converged = _active.backend.power_iteration(
             matrix,
             int(k),
             None if x0 is None else as_vector(x0, "x0", size),
@@ -87,7 +87,7 @@ def power_iteration(
             check.integer("max_iter", max_iter, least=0),
             check.seed(random_state),
         )
-    except _backend.active.NonFiniteInput:
+    except _active.backend.NonFiniteInput:
         require_finite(np.asarray(matrix), "a", a)
         raise
     if not converged:
@@ -125,7 +125,7 @@ def deflate(a: Any, value: float, right: Any, left: Any = None) -> Array:
 
 
 def _near_one(vector: Array) -> Array:
-    return np.asarray(np.ldexp(vector, -np.frexp(np.abs(vector).max())[1]))
+    return np.asarray(vector * normalising_factor(np.abs(vector).max()))
 
 
 def _square_size(shape: tuple[int, ...]) -> int:

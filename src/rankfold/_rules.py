@@ -9,6 +9,22 @@ import numpy as np
 from ._types import Array
 
 EPS = 2.0**-52
+SIGN_TIE = 1e-6
+
+
+def allowed_error(dtype: np.dtype[Any]) -> float:
+    """The accuracy rule: the relative error allowed in a variance or singular value."""
+    return 1e-5 if dtype == np.float32 else 1e-9
+
+
+def rounding_level(size: float) -> float:
+    """The backward error of an orthogonal factorisation, relative to the matrix's norm."""
+    return float(EPS * (8 + size**0.5))
+
+
+def normalising_factor(magnitude: Any) -> Any:
+    """The power of two that brings a magnitude near 1, so that multiplying by it rounds nothing."""
+    return np.ldexp(1.0, np.where(magnitude == 0, 0, 1 - np.frexp(magnitude)[1]).clip(-1000, 1000))
 
 
 def default_rtol(dtype: np.dtype[Any], rows: int, columns: int) -> float:
@@ -25,11 +41,11 @@ def count_for_share(shares: Array, fraction: float, dtype: np.dtype[Any]) -> int
 def conventional_signs(vectors: Array) -> Array:
     """For each vector along the last axis, 1 or -1: whichever makes its largest entry positive.
 
-    Entries within 1e-6 of the largest are tied, and the first decides, so that rounding cannot.
+    Entries within `SIGN_TIE` of the largest are tied, and the first decides, so that rounding cannot.
     """
     if not vectors.size:
         return np.ones(vectors.shape[:-1], vectors.dtype)
     sizes = np.abs(vectors)
-    first = np.argmax(sizes >= sizes.max(axis=-1, keepdims=True) * (1 - 1e-6), axis=-1)
+    first = np.argmax(sizes >= sizes.max(axis=-1, keepdims=True) * (1 - SIGN_TIE), axis=-1)
     deciding = np.take_along_axis(vectors, first[..., None], -1)[..., 0]
     return np.where(deciding < 0, -1, 1).astype(vectors.dtype)

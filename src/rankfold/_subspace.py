@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
-from . import _backend
-from ._backend import Projection
-from ._errors import not_fitted
+from . import _active
+from ._accuracy import Accuracy
+from ._backend import PcaFit, Projection
 from ._estimator import Transformer
 from ._features import names_of, require_same_names
 from ._input import as_floats, as_table, check_out, require_finite
+from ._sources import source_of
+from ._sources.base import Source
 from ._types import Array
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from ._sources.sparse import SparseSource
 
 _BLOCK_ENTRIES = 1 << 17
 
@@ -24,32 +33,90 @@ class Subspace(Transformer):
     The fitted arrays are read on every call, so flipping or replacing a component takes effect.
     """
 
+    _STATE: ClassVar = Transformer._STATE | {
+        "components_": "float k d",
+        "mean_": "float d",
+        "_inverse_scale": "float d",
+        "_mean_residue": "float d",
+        "_whitening": "float k",
+        "_feature_deviations": "float d",
+        "explained_variance_": "float k",
+        "explained_variance_ratio_": "float k",
+        "singular_values_": "float k",
+        "n_components_": "int",
+        "n_samples_": "int",
+        "n_iter_": "int",
+        "solver_": "text",
+        "accuracy_.converged": "bool",
+        "accuracy_.variance_error": "float k",
+        "accuracy_.angle_error": "float k",
+        "accuracy_.tied": "bool k",
+        "accuracy_.subspace_unique": "bool",
+    }
+    _PARTS: ClassVar[dict[str, Any]] = {"accuracy_": Accuracy}
+
+    _MISSING_REMEDY = "Drop or fill in such entries."
+
     whiten: bool
-    components_: Array
-    mean_: Array
-    _inverse_scale: Array
-    _mean_residue: Array  # what rounding `mean_` lost, in scaled units
-    _whitening: Array
 
     @property
     def _output_width(self) -> int:
         return len(self.components_)
 
-    def transform(self, X: Any, *, out: Array | None = None) -> Any:
+    def _adopt(self, fit: PcaFit, rows: int) -> None:
+        self.components_ = fit.components
+        self.explained_variance_ = fit.explained_variance
+        self.explained_variance_ratio_ = fit.explained_variance_ratio
+        self.singular_values_ = fit.singular_values
+        self.mean_ = fit.mean
+        self.n_components_ = len(fit.components)
+        self.n_samples_ = rows
+        self.n_iter_ = fit.iterations
+        self.solver_ = fit.solver
+        self.accuracy_ = Accuracy(
+            fit.converged, fit.variance_error, fit.angle_error, fit.tied, fit.subspace_unique
+        )
+        self._inverse_scale = fit.inverse_scale
+        self._mean_residue = fit.mean_residue  # what rounding `mean_` lost, in scaled units
+        self._whitening = fit.whitening
+        self._feature_deviations = fit.feature_deviations
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def transform(self, X: Any, *, out: Array | None = None, progress: bool = False) -> Any:
         """The scores of a table's rows.
 
         Parameters
         ----------
-        X : array-like of shape (n_samples, n_features)
+        X : table of shape (n_samples, n_features), of any kind that ``fit`` takes
         out : ndarray of shape (n_samples, n_components), optional
             Receives the scores and is returned. It has X's floating-point type.
+        progress : bool
+            Show a bar (tqdm).
 
         Returns
         -------
         ndarray of shape (n_samples, n_components), or the frame that ``set_output`` asked for.
+        For a Dask array the result is lazy.
         """
-        scores = self._scores(self._matching_table(X), self.whiten, "X", X, out)
+        scores = self._transform(self._matching(X, source_of(X, progress=progress)), X, out)
         return self._in_container(scores, X) if out is None else scores
+
+    def align_to(self, other: Subspace) -> Self:
+        """A copy in which each component points the same way as that of `other` in its place."""
+        self._require_fitted()
+        other._require_fitted()
+        self._require_width(other.n_features_in_, "other")
+        if hasattr(self, "feature_names_in_") and hasattr(other, "feature_names_in_"):
+            require_same_names(self.feature_names_in_, other.feature_names_in_)
+        count = min(self._output_width, other._output_width)
+        aligned = copy.deepcopy(self)
+        overlaps = np.sum(self.components_[:count] * other.components_[:count], axis=1)
+        aligned.components_[np.flatnonzero(overlaps < 0)] *= -1
+        return aligned
 
     def transform_one(self, x: Any, *, out: Array | None = None) -> Array:
         """The scores of one row, for inner loops: 1-D in and out, with the bits of ``transform``.
@@ -60,38 +127,82 @@ class Subspace(Transformer):
             whitening = self._whitening if self.whiten else None
             onto = self.components_, self.mean_, self._inverse_scale, self._mean_residue, whitening
         except AttributeError:
-            raise not_fitted(self) from None
-        scores = _backend.active.try_project_row(x, onto, out)
+            self._require_fitted()
+            raise
+        scores = _active.backend.try_project_row(x, onto, out)
         return (
             self._scores(self._matching_row(x), self.whiten, "x", x, out)
             if scores is None
             else scores
         )
 
-    def inverse_transform(self, X: Any) -> Array:
+    def inverse_transform(self, X: Any) -> Any:
         """The rows that have these scores, with whitening, scaling and centring undone."""
         self._require_fitted()
-        scores = as_table(X, least_columns=0)
+        scores = source_of(X) or as_table(X, least_columns=0)
         if scores.shape[1] != self._output_width:
             raise ValueError(
                 f"X has {scores.shape[1]} columns, but must hold the scores of"
                 f" {self._output_width} components."
             )
+        return self._by_rows("_unwhitened_rows", scores, X, self.n_features_in_)
+
+    def reconstruct(self, X: Any) -> Any:
+        """Each row's nearest point in the fitted subspace, in the original units."""
+        table = self._matching(X, source_of(X))
+        return self._by_rows("_reconstructed", table, X, self.n_features_in_)
+
+    def squared_error(self, X: Any) -> Any:
+        """Each row's squared distance from the subspace, in standardised units if scaled."""
+        return self._by_rows("_squared_errors", self._matching(X, source_of(X)), X)
+
+    def _by_rows(
+        self, method: str, table: Array | Source, X: Any, *row_shape: int, out: Any = None
+    ) -> Any:
+        """Calls a method of (rows, X) on the whole of an array, or on each block of a source."""
+        if isinstance(table, np.ndarray):
+            return getattr(self, method)(table, X)
+        frozen = copy.copy(self)  # a lazy result must outlast another fit
+        return table.map(partial(getattr(frozen, method), X=None), row_shape, out)
+
+    def _transform(self, table: Array | Source, X: Any, out: Array | None = None) -> Any:
+        if isinstance(table, np.ndarray):
+            return self._scores(table, self.whiten, "X", X, out)
+        if out is not None:
+            check_out(out, (table.shape[0], self._output_width), table.dtype)
+        if not table.is_sparse:
+            return self._by_rows("_block_scores", table, X, self._output_width, out=out)
+        components, mean, inverse_scale, residue, whitening = self._projection(
+            np.dtype(float), True
+        )
+        centred = cast("SparseSource", table).centred(
+            mean, inverse_scale, residue, self._feature_deviations
+        )
+        scores = np.empty((table.shape[0], len(components)), table.dtype) if out is None else out
+        scores[...] = centred.apply(components).T * (whitening if self.whiten else 1)
+        return scores
+
+    def _block_scores(self, table: Array, X: Any) -> Array:
+        return self._scores(table, self.whiten, "X", X)
+
+    def _unwhitened_rows(self, scores: Array, X: Any) -> Array:
         require_finite(scores, "X", X)
         return self._rows(scores, self.whiten)
 
-    def reconstruct(self, X: Any) -> Array:
-        """Each row's nearest point in the fitted subspace, in the original units."""
-        return self._rows(self._scores(self._matching_table(X), False, "X", X), False)
+    def _reconstructed(self, table: Array, X: Any) -> Array:
+        return self._rows(self._scores(table, False, "X", X), False)
 
-    def squared_error(self, X: Any) -> Array:
-        """Each row's squared distance from the subspace, in standardised units if scaled."""
-        table = self._matching_table(X)
+    def _squared_errors(self, table: Array, X: Any) -> Array:
         errors = np.empty(len(table), table.dtype)
         with np.errstate(over="ignore"):
             for rows, _, residuals in self._decompose(table, X):
-                errors[rows] = np.einsum("ij,ij->i", residuals, residuals)
+                errors[rows] = np.nansum(residuals * residuals, axis=1)
         return errors
+
+    def _completed(self, rows: Array, name: str, X: Any) -> Array:
+        """The rows with no entry missing. Only a model that imputes can do more than check that."""
+        require_finite(rows, name, X, self._MISSING_REMEDY)
+        return rows
 
     def _matching_row(self, x: Any) -> Array:
         if hasattr(x, "iloc") and x.ndim == 1 and "feature_names_in_" in self.__dict__:
@@ -122,9 +233,11 @@ class Subspace(Transformer):
             check_out(out, shape, rows.dtype)
         in_place = out is not None and out.flags.aligned and not np.may_share_memory(out, rows)
         scores = out if out is not None and in_place else np.empty(shape, rows.dtype)
-        finite = _backend.active.project(rows, self._projection(rows.dtype, whiten), scores)
-        if not finite or not scores.size:
-            require_finite(rows, name, source)
+        finite = _active.backend.project(rows, self._projection(rows.dtype, whiten), scores)
+        if (not finite or not scores.size) and (
+            filled := self._completed(rows, name, source)
+        ) is not rows:
+            _active.backend.project(filled, self._projection(rows.dtype, whiten), scores)
         if out is None or in_place:
             return scores
         out[...] = scores
@@ -132,20 +245,23 @@ class Subspace(Transformer):
 
     def _rows(self, scores: Array, whiten: bool) -> Array:
         rows = np.empty((len(scores), self.n_features_in_), scores.dtype)
-        _backend.active.unproject(scores, self._projection(scores.dtype, whiten), rows)
+        _active.backend.unproject(scores, self._projection(scores.dtype, whiten), rows)
         return rows
 
     def _decompose(self, table: Array, source: Any) -> Iterator[tuple[slice, Array, Array]]:
         """Blocks of rows as float64 scores and residuals, in the fitted metric.
 
-        Residuals are formed themselves: a difference of squared norms would cancel.
+        Residuals are formed themselves: a difference of squared norms would cancel. They are NaN
+        where an entry is missing.
         """
-        require_finite(table, "X", source)
+        filled = self._completed(table, "X", source)
         components, mean, inverse_scale, residue, _ = self._projection(np.dtype(float), False)
         step = max(32, _BLOCK_ENTRIES // table.shape[1])
         for start in range(0, len(table), step):
             rows = slice(start, start + step)
-            residuals = (table[rows] - mean) * inverse_scale - residue
+            residuals = (filled[rows] - mean) * inverse_scale - residue
             scores = residuals @ components.T
             residuals -= scores @ components
+            if filled is not table:
+                residuals[np.isnan(table[rows])] = np.nan
             yield rows, scores, residuals

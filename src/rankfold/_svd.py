@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from . import _backend
+from . import _active
 from ._arguments import non_negative
 from ._input import as_floats, check_out
 from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
@@ -72,8 +72,8 @@ def svd(
     stack = as_stack(a, "a", hermitian)
     nan = on_invalid != "raise" and gives_nan(on_invalid)
     try:
-        result = _backend.active.svd(flattened(stack), full_matrices, compute_uv, nan)
-    except _backend.active.NonFiniteInput:
+        result = _active.backend.svd(flattened(stack), full_matrices, compute_uv, nan)
+    except _active.backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
     if not compute_uv:
@@ -130,7 +130,7 @@ def pinv(
         check_out(out, (*stack.shape[:-2], stack.shape[-1], stack.shape[-2]), stack.dtype)
         if out.ndim <= 3 and out.flags.aligned and not np.may_share_memory(out, stack):
             direct = out
-    backend = _backend.active
+    backend = _active.backend
     try:
         if type(rtol) is np.ndarray:
             items = zip(flattened(stack), rtol, strict=True)
@@ -172,14 +172,14 @@ def matrix_rank(
 
     def ranks_of(items: Array, cut: Any) -> Array:
         relative, absolute = (cut, 0.0) if tol is None else (0.0, cut)
-        return _backend.active.matrix_rank(items, relative, absolute, nan)
+        return _active.backend.matrix_rank(items, relative, absolute, nan)
 
     try:
         if isinstance(cut, np.ndarray):
             ranks = np.array(list(map(ranks_of, flattened(stack), cut)))
         else:
             ranks = ranks_of(flattened(stack), cut)
-    except _backend.active.NonFiniteInput:
+    except _active.backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
     return restacked(ranks, stack)[()]

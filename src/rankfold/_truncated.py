@@ -8,13 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from . import _active
 from . import _arguments as check
-from . import _backend
-from ._backend import Operator
+from ._backend import Operator, PcaSettings
 from ._errors import ConvergenceWarning, warn
 from ._input import require_finite
 from ._operators import as_matrix_or_operator
 from ._rules import count_for_share
+from ._solving.driver import fit_source
+from ._solving.triplets import triplets
+from ._sources import source_of
+from ._sources.base import Source
 from ._types import Array, Seed
 
 _BLOCK_ENTRIES = 1 << 18
@@ -65,7 +69,8 @@ def truncated_svd(
 
     Parameters
     ----------
-    a : array-like, SciPy sparse matrix or LinearOperator of shape (m, n)
+    a : matrix of shape (m, n)
+        An array, SciPy sparse matrix, LinearOperator, HDF5 or Zarr store, or Dask array.
     k : int
         From 1 to ``min(m, n)``.
     tol : float
@@ -137,8 +142,15 @@ def _leading(
     seed: int = 0,
 ) -> TruncatedSVDResult:
     try:
-        found = TruncatedSVDResult(*_backend.active.truncated_svd(matrix, k, tol, max_iter, seed))
-    except _backend.active.NonFiniteInput:
+        if (blocks := source_of(source, "a")) and not blocks.is_sparse:
+            found = _of_blocks(
+                blocks, k, PcaSettings(k, False, 0, "auto", tol, max_iter, None, 10, seed, False)
+            )
+        else:
+            found = TruncatedSVDResult(
+                *_active.backend.truncated_svd(matrix, k, tol, max_iter, seed)
+            )
+    except _active.backend.NonFiniteInput:
         require_finite(np.asarray(matrix), "a", source)
         raise
     if not found.converged:
@@ -148,6 +160,16 @@ def _leading(
             ConvergenceWarning,
         )
     return found
+
+
+def _of_blocks(source: Source, k: int, settings: PcaSettings) -> TruncatedSVDResult:
+    """Uncentred PCA finds V without gathering any vector as long as the table."""
+    if k > (most := min(source.count_rows(), source.shape[1])):
+        raise ValueError(f"k={k} must be between 1 and {most}, the shorter side of the matrix.")
+    fit = fit_source(source, settings)
+    span = np.linalg.qr(fit.components.T.astype(float))[0].T
+    u, s, vh, residuals = triplets(source.as_operator(), span)
+    return TruncatedSVDResult(u, s, vh, residuals, fit.converged)
 
 
 def _reaching(

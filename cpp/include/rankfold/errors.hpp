@@ -23,6 +23,13 @@ class NonFiniteInput : public std::invalid_argument {
 /// Whether a non-finite item of a stack throws NonFiniteInput, or gives NaN (and rank -1).
 enum class OnInvalid { raise, nan };
 
+/// A model file is truncated, oversized, altered, newer, or of something else. The message says
+/// which.
+class BadModelFile : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
 /// A std::bad_alloc that says how much was needed.
 class OutOfMemory : public std::bad_alloc {
  public:

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -11,7 +13,20 @@
 
 namespace rankfold {
 
-enum class PcaSolver { automatic, full, covariance_eigh, gram, lanczos, randomized, power };
+enum class PcaSolver {
+  automatic,
+  full,
+  covariance_eigh,
+  gram,
+  lanczos,
+  randomized,
+  power,
+  gradient
+};
+
+/// The names of Python's `svd_solver`.
+const char* name_of(PcaSolver solver);
+std::optional<PcaSolver> solver_named(std::string_view name);
 
 struct AllComponents {};
 
@@ -27,6 +42,7 @@ struct PcaOptions {
   std::variant<AllComponents, Index, VarianceShare, MostLikely> n_components;
   bool centre = true;  ///< if false, variances are mean squares about zero
   bool scale = false;
+  bool whiten = false;
   double ddof = 1;
   PcaSolver solver = PcaSolver::automatic;
   /// Relative residual at which iteration may stop. With 0, `automatic` meets the accuracy rule and
@@ -60,6 +76,12 @@ struct PcaModel {
   Index n_samples = 0;
   Index n_features = 0;
   Index n_components = 0;
+  Index n_imputed = 0;  ///< cells that Python's missing="impute" filled
+  double weight = 0;    ///< of all rows together
+  double ddof = 1;
+  bool scaled = false;
+  bool whiten = false;                     ///< whether projection() whitens
+  std::vector<std::string> feature_names;  ///< from a model file, if it has them
 
   std::vector<T> components;  ///< row-major, n_components x n_features
   std::vector<T> mean;
@@ -76,12 +98,16 @@ struct PcaModel {
   double total_variance = 0;
   double residual_sum_of_squares = 0;
   double noise_deviation = 0;  ///< root of the mean variance in the directions left out
+  /// With each variance left out as a share of their sum: the largest, and an estimate of the sum
+  /// of squares. Control limits need these.
+  double residual_peak = 0;
+  double residual_concentration = 0;
 
   PcaSolver solver = PcaSolver::automatic;  ///< the one that gave the result
   Index iterations = 0;                     ///< passes of an iterative solver, else 1
   PcaAccuracy accuracy;
 
-  Projection<T> projection(bool whiten = false) const {
+  Projection<T> projection() const {
     return {row_major(components.data(), n_components, n_features), mean.data(),
             inverse_scale.data(), mean_residue.data(), whiten ? whitening.data() : nullptr};
   }

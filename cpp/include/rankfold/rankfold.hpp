@@ -3,9 +3,11 @@
 
 #include "rankfold/batch_pca.hpp"
 #include "rankfold/errors.hpp"
+#include "rankfold/incremental_pca.hpp"
 #include "rankfold/lapack.hpp"
 #include "rankfold/linear_operator.hpp"
 #include "rankfold/lstsq.hpp"
+#include "rankfold/model_file.hpp"
 #include "rankfold/pca.hpp"
 #include "rankfold/power_iteration.hpp"
 #include "rankfold/projection.hpp"

@@ -61,6 +61,12 @@ View<T> row_major(T* data, Index rows, Index cols) {
   return {data, rows, cols, cols, 1};
 }
 
+/// The memory of an Eigen matrix, map or block, or of anything else with these members.
+template <class Matrix>
+auto view(Matrix&& matrix) -> View<std::remove_pointer_t<decltype(matrix.data())>> {
+  return {matrix.data(), matrix.rows(), matrix.cols(), matrix.rowStride(), matrix.colStride()};
+}
+
 template <class T>
 View<T> column_major(T* data, Index rows, Index cols) {
   return {data, rows, cols, 1, rows};

@@ -53,8 +53,11 @@ DenseSvd solve(ConstSpan a, bool with_vectors, int largest_for_jacobi) {
 }  // namespace
 
 DenseSvd eigen_svd(const Matrix& square, bool with_vectors) {
-  DenseSvd svd = solve(square, with_vectors, 16);
-  if (passes_probe(square, svd)) return svd;
+  // Before version 5, divide and conquer can index out of bounds.
+  if (EIGEN_MAJOR_VERSION >= 5) {
+    DenseSvd svd = solve(square, with_vectors, 16);
+    if (passes_probe(square, svd)) return svd;
+  }
   return solve(square, with_vectors, int(square.rows()) + 16);
 }
 

@@ -2,12 +2,14 @@
 
 #include <atomic>
 
-#include "rankfold/lapack.hpp"
-
 namespace rankfold {
 namespace {
 
+#if defined(RANKFOLD_SYSTEM_LAPACK)
+std::atomic<const Lapack*> lent{&kSystemLapack};
+#else
 std::atomic<const Lapack*> lent{nullptr};
+#endif
 
 }  // namespace
 

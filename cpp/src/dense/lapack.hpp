@@ -5,8 +5,11 @@
 
 #include "dense/svd.hpp"
 #include "dense/symmetric_eigen.hpp"
+#include "rankfold/lapack.hpp"
 
 namespace rankfold {
+
+extern const Lapack kSystemLapack;  // if built with RANKFOLD_SYSTEM_LAPACK
 
 bool lapack_svd(ConstSpan a, const SvdView& into);
 std::optional<Eigenpairs> lapack_eigenpairs(ConstSpan symmetric);

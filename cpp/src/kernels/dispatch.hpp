@@ -18,6 +18,15 @@ const TypedKernels<T>& typed() {
   }
 }
 
+template <class I>
+const SparseKernels<I>& sparse() {
+  if constexpr (sizeof(I) == 4) {
+    return active().sparse32;
+  } else {
+    return active().sparse64;
+  }
+}
+
 template <class Out>
 void pack(const Pack<float, Out>& job) {
   typed<Out>().pack_float(job);

@@ -83,11 +83,10 @@ RANKFOLD_INLINE Doubles normalise(double* column, Index vectors, Doubles squares
   return norm;
 }
 
-// `Length` and `Count` are 0 unless known at compile time.
-template <Index Length, Index Count>
-void jacobi_across_lanes(const Jacobi job) {
+void jacobi_across_lanes(const Jacobi& given) {
   constexpr Index kWidth = kLanes<double>;
-  const Index length = Length ? Length : job.length, count = Count ? Count : job.count;
+  const Jacobi job = given;
+  const Index length = job.length, count = job.count;
   const auto column = [&](Index j) { return job.columns + j * job.stride; };
   for (Index j = 0; j < count && job.rotations; ++j) {
     for (Index i = 0; i < count; ++i) {
@@ -111,8 +110,6 @@ void jacobi_across_lanes(const Jacobi job) {
     store(job.norms + j * kWidth, normalise(column(j), length, squares));
   }
 }
-
-void jacobi_across_lanes(const Jacobi& job) { jacobi_across_lanes<0, 0>(job); }
 
 // Here the lanes of a rotation belong to different pairs of one round.
 void jacobi_of_one(const Jacobi& job) {

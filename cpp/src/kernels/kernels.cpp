@@ -7,6 +7,7 @@
 #include "kernels/jacobi.hpp"
 #include "kernels/pack.hpp"
 #include "kernels/products.hpp"
+#include "kernels/sparse.hpp"
 #include "kernels/sturm.hpp"
 #include "kernels/symmetric_sweep.hpp"
 
@@ -35,6 +36,8 @@ const Kernels RANKFOLD_KERNEL_SET = {
     jacobi_across_lanes,
     jacobi_of_one,
     exact_residual,
+    {sparse_gather, sparse_scatter},
+    {sparse_gather, sparse_scatter},
 };
 
 }  // namespace rankfold::kernels

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace rankfold::kernels {
 
@@ -120,6 +121,23 @@ struct ExactResidual {
   double* g;
 };
 
+// Line i has the entries from starts[i] to starts[i + 1].
+template <class I>
+struct SparseLines {
+  const I *starts, *indices;
+  const double* values;
+  Index count;
+};
+
+// Sources and targets hold kSparseWidth vectors, entry by entry. Gathering sets one entry of the
+// target per line; scattering adds to the entries that a line names.
+constexpr Index kSparseWidth = 8;
+template <class I>
+struct SparseKernels {
+  void (*gather)(const SparseLines<I>&, const double* source, double* target);
+  void (*scatter)(const SparseLines<I>&, const double* source, double* target);
+};
+
 template <class T>
 struct TypedKernels {
   Index panel_width;
@@ -148,6 +166,8 @@ struct Kernels {
   void (*jacobi_across_lanes)(const Jacobi&);
   void (*jacobi_of_one)(const Jacobi&);
   void (*exact_residual)(const ExactResidual&, Lookahead&);
+  SparseKernels<std::int32_t> sparse32;
+  SparseKernels<std::int64_t> sparse64;
 };
 
 extern const Kernels baseline, avx2, avx512;

@@ -45,6 +45,11 @@ Moments about_the_mean(Centring frame, Scatter totals, double weight, Precision 
 
 }  // namespace
 
+void refuse_range(Index column) {
+  throw std::invalid_argument("The values in column " + std::to_string(column) +
+                              " span more than float64 can hold. Change their unit.");
+}
+
 Moments moments(const Table& table, const SampleWeights& weights, bool centre,
                 std::optional<Precision> tiles) {
   Centring frame = sampled_frame(table, weights);
@@ -56,10 +61,7 @@ Moments moments(const Table& table, const SampleWeights& weights, bool centre,
     Scatter totals = tiles ? scatter(framed, precision) : column_totals(framed);
     if (!centre) totals.sums.assign(table.cols(), 0);
     if (const Index column = column_out_of_range(totals, precision); column >= 0) {
-      if (std::exchange(scanned, true)) {
-        throw std::invalid_argument("The values in column " + std::to_string(column) +
-                                    " span more than float64 can hold. Change their unit.");
-      }
+      if (std::exchange(scanned, true)) refuse_range(column);
       frame = scanned_frame(table, weights);
       precision = Precision::float64;
     } else if (shift_is_poor(totals, weight) && !std::exchange(recentred, true)) {

@@ -17,6 +17,8 @@ struct Moments {
   Precision tiles;
 };
 
+[[noreturn]] void refuse_range(Index column);
+
 // With `tiles`, also the scatter matrix. float32 tiles give way to float64 on data beyond their
 // range. Without `centre`, the mean counts as zero. Throws NonFiniteInput.
 Moments moments(const Table& table, const SampleWeights& weights, bool centre,

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "operators/running_moments.hpp"
 #include "runtime/require.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/pca_accuracy.hpp"
@@ -33,7 +34,38 @@ double degrees_of_freedom(const SampleWeights& weights, double ddof) {
   throw std::invalid_argument(message);
 }
 
+PcaProblem problem_of(CentredTable& data, const ComponentCount& count, const PcaOptions& options) {
+  const Table table = data.table();
+  // Rounding also grows, slowly, along the long side.
+  const auto [short_side, long_side] = std::minmax({table.rows(), table.cols()});
+  return {data, count, options, std::max(options.tol, allowed_error(table.precision())),
+          rounding_level(short_side + Index(std::sqrt(double(long_side))))};
+}
+
 }  // namespace
+
+template <class T>
+PcaModel<T> fit_moments(const RunningMoments& moments, const PcaOptions& asked) {
+  require_consistent(moments);
+  PcaOptions options = asked;
+  options.solver = PcaSolver::covariance_eigh;
+  const Table shape(row_major<const T>(nullptr, moments.rows, count_of(moments.shift)));
+  validate(shape, options);
+  SampleWeights weights(nullptr, moments.rows);
+  weights.relative_total = moments.weight;
+  const ComponentCount count(options, shape, weights);
+  CentredTable data(shape, weights, as_moments(moments), options.centre, options.scale,
+                    degrees_of_freedom(weights, options.ddof));
+  const PcaProblem problem = problem_of(data, count, options);
+  const Route route{PcaSolver::covariance_eigh, false};
+  Spectrum spectrum = solve(problem, route);
+  const bool values_pass = values_meet_rule(problem, spectrum);
+  const Leftover leftover = leftover_of(problem, route, spectrum);
+  PcaModel<T> model =
+      assemble_model<T>(problem, weights, route, std::move(spectrum), leftover.squares);
+  model.accuracy.converged = values_pass && leftover.meets_rule;
+  return model;
+}
 
 template <class T>
 PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const double* frequencies) {
@@ -41,10 +73,6 @@ PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const doubl
   const SampleWeights weights(frequencies, table.rows());
   const double degrees = degrees_of_freedom(weights, options.ddof);
   const ComponentCount count(options, table, weights);
-  // Rounding also grows, slowly, along the long side.
-  const auto [short_side, long_side] = std::minmax({table.rows(), table.cols()});
-  const double stable_error = rounding_level(short_side + Index(std::sqrt(double(long_side))));
-
   std::optional<CentredTable> data;
   for (Route route = first_route(table, options, count.fixed());;) {
     const bool fused = route.solver == PcaSolver::covariance_eigh;
@@ -54,8 +82,7 @@ PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const doubl
                            fused ? std::optional(route.tiles) : std::nullopt),
                    options.centre, options.scale, degrees);
     }
-    const PcaProblem problem{*data, count, options,
-                             std::max(options.tol, allowed_error(table.precision())), stable_error};
+    const PcaProblem problem = problem_of(*data, count, options);
     Spectrum spectrum = solve(problem, route);
     const std::optional<Route> next = more_accurate_route(route, table, options);
     const bool values_pass = values_meet_rule(problem, spectrum);
@@ -72,6 +99,8 @@ PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const doubl
   }
 }
 
+template PcaModel<float> fit_moments(const RunningMoments&, const PcaOptions&);
+template PcaModel<double> fit_moments(const RunningMoments&, const PcaOptions&);
 template PcaModel<float> fit_table(const Table&, const PcaOptions&, const double*);
 template PcaModel<double> fit_table(const Table&, const PcaOptions&, const double*);
 

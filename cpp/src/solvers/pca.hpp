@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dense/table.hpp"
-#include "rankfold/pca.hpp"
+#include "rankfold/incremental_pca.hpp"
 
 namespace rankfold {
 
@@ -9,5 +9,9 @@ namespace rankfold {
 template <class T>
 PcaModel<T> fit_table(const Table& table, const PcaOptions& options,
                       const double* frequencies = nullptr);
+
+// Without `options.centre`, the moments must be about zero already.
+template <class T>
+PcaModel<T> fit_moments(const RunningMoments& moments, const PcaOptions& options);
 
 }  // namespace rankfold

@@ -49,7 +49,7 @@ Leftover leftover_of(const PcaProblem& problem, const Route& route, const Spectr
     error += value_error(problem, spectrum, i);
   }
   if (error <= kLeftoverError * squares) return {squares, true};
-  if (route.tiles == Precision::float32 || spectrum.stopped_short) {
+  if (route.tiles == Precision::float32 || spectrum.stopped_short || !data.table().has_entries()) {
     return {std::max(squares, 0.0), false};
   }
   // The subtraction cancelled, so take one more pass and square the residuals themselves.

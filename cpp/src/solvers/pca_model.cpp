@@ -94,6 +94,10 @@ PcaModel<T> assemble_model(const PcaProblem& problem, const SampleWeights& weigh
   model.n_samples = data.table().rows();
   model.n_features = data.table().cols();
   model.n_components = spectrum.kept;
+  model.weight = weights.total();
+  model.ddof = problem.options.ddof;
+  model.scaled = problem.options.scale;
+  model.whiten = problem.options.whiten;
   model.solver = route.solver;
   model.iterations = spectrum.passes;
   model.accuracy = describe_accuracy(problem, route, spectrum);
@@ -118,6 +122,10 @@ PcaModel<T> assemble_model(const PcaProblem& problem, const SampleWeights& weigh
   model.residual_sum_of_squares = leftover_squares * weights.largest / data.unit / data.unit;
   if (const Index left_out = model.n_features - spectrum.kept; left_out > 0) {
     model.noise_deviation = deviation(leftover_squares / double(left_out));
+  }
+  if (leftover_squares > 0 && spectrum.kept < count_of(spectrum.values)) {
+    model.residual_peak = std::min(1.0, spectrum.values[spectrum.kept] / leftover_squares);
+    model.residual_concentration = spectrum.tail_squares / leftover_squares / leftover_squares;
   }
   set_components(model, data, principal_axes(problem, route, spectrum));
   return model;

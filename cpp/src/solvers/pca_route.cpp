@@ -6,6 +6,10 @@
 namespace rankfold {
 namespace {
 
+// In the order of PcaSolver.
+constexpr const char* kSolverNames[] = {"auto",    "full",       "covariance_eigh", "gram",
+                                        "lanczos", "randomized", "power",           "gradient"};
+
 // Costs are in the float64 multiply-adds that the scatter kernel would do in the same time.
 
 // Vectors that Lanczos builds for `count` values on a spectrum that decays as real ones do.
@@ -61,6 +65,14 @@ Route cheapest_route(const Table& table, std::optional<Index> count) {
 }
 
 }  // namespace
+
+const char* name_of(PcaSolver solver) { return kSolverNames[int(solver)]; }
+
+std::optional<PcaSolver> solver_named(std::string_view name) {
+  const auto found = std::find(std::begin(kSolverNames), std::end(kSolverNames), name);
+  if (found == std::end(kSolverNames)) return std::nullopt;
+  return PcaSolver(found - kSolverNames);
+}
 
 Route first_route(const Table& table, const PcaOptions& options, std::optional<Index> count) {
   switch (options.solver) {

@@ -5,11 +5,10 @@
 #include "dense/svd.hpp"
 #include "dense/symmetric_eigen.hpp"
 #include "dense/triangular_factor.hpp"
+#include "operators/probed_operator.hpp"
 #include "operators/scatter_operator.hpp"
-#include "rankfold/power_iteration.hpp"
 #include "solvers/conventions.hpp"
-#include "solvers/lanczos.hpp"
-#include "solvers/power_pairs.hpp"
+#include "solvers/eigenpairs.hpp"
 
 namespace rankfold {
 namespace {
@@ -72,8 +71,7 @@ RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double toler
                              problem.data.total * (1 - 1e4 * tolerance * tolerance - 1e-11);
     return LanczosGoal{count, little_left && problem.options.tol == 0 ? 0 : tolerance};
   };
-  const bool by_power = problem.options.solver == PcaSolver::power;
-  return by_power ? power_pairs(op, goal, options) : lanczos(op, goal, options);
+  return iterated_eigenpairs(op, problem.options.solver, goal, options);
 }
 
 // "randomized" is the same iteration with a block as wide as the whole sketch. After q + 2 passes
@@ -81,8 +79,7 @@ RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double toler
 Spectrum by_iteration(const PcaProblem& problem, const Route& route, const Table& a) {
   const PcaOptions& asked = problem.options;
   LanczosOptions options;
-  options.max_passes = asked.max_iter.value_or(
-      route.solver == PcaSolver::power ? PowerOptions().max_iter : default_passes(a.cols()));
+  options.max_passes = asked.max_iter.value_or(route.pass_budget.value_or(0));
   if (route.pass_budget) options.max_passes = std::min(options.max_passes, *route.pass_budget);
   if (route.solver == PcaSolver::randomized) {
     options.block = std::min(problem.count.fixed().value_or(kLanczosBlock), a.cols()) +
@@ -90,10 +87,13 @@ Spectrum by_iteration(const PcaProblem& problem, const Route& route, const Table
     if (asked.iterated_power) options.max_passes = *asked.iterated_power + 2;
   }
   const bool by_name = asked.solver != PcaSolver::automatic;
-  ScatterOperator op(a);
-  return from_ritz_pairs(
+  ScatterOperator scatter(a);
+  ProbedOperator op(scatter);
+  Spectrum spectrum = from_ritz_pairs(
       problem,
       iterate(problem, op, by_name && asked.tol == 0 ? 0 : problem.allowed_error / 2, options));
+  spectrum.tail_squares = op.squares_outside(spectrum.vectors);
+  return spectrum;
 }
 
 Spectrum of_matrix(const PcaProblem& problem, ConstSpan matrix, Precision tiles) {
@@ -132,6 +132,14 @@ Spectrum by_squaring(const PcaProblem& problem, const Scatter& scatter, Precisio
     spectrum.residuals[i] += common + packing + scatter.rounding * std::sqrt(q * trace);
     spectrum.leakage += leakage(spectrum, i, spectrum.residuals[i]);
   }
+  for (Index i = 0; i < size; ++i) {
+    spectrum.tail_squares += dot(scatter.products.row(i), scatter.products.row(i), size);
+  }
+  const Index kept = std::min(spectrum.kept, count_of(spectrum.values));
+  spectrum.tail_squares -= dot(spectrum.values.data(), spectrum.values.data(), kept);
+  // Where that cancels, the left-over variance is taken to be even.
+  if (spectrum.tail_squares < 1e-13 * spectrum.values[0] * spectrum.values[0])
+    spectrum.tail_squares = 0;
   spectrum.total_error = scatter.rounding * trace;
   return spectrum;
 }
@@ -140,7 +148,11 @@ Spectrum by_qr_and_svd(const PcaProblem& problem, const Table& a) {
   DenseSvd svd = thin_svd(triangular_factor(a), Vectors::right);
   for (double& value : svd.s) value *= value;
   svd.vh.resize(vectors_needed(problem, svd.s), a.cols());
-  return spectrum_of(problem, std::move(svd.s), std::move(svd.vh));
+  Spectrum spectrum = spectrum_of(problem, std::move(svd.s), std::move(svd.vh));
+  for (Index i = spectrum.kept; i < count_of(spectrum.values); ++i) {
+    spectrum.tail_squares += spectrum.values[i] * spectrum.values[i];
+  }
+  return spectrum;
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ struct Spectrum {
   Matrix vectors;
   // The variance that errors in the vectors move out of their span.
   double leakage = 0;
-  double total_error = 0;  // of the total, as far as it is not shared with the values
+  double total_error = 0;   // of the total, as far as it is not shared with the values
+  double tail_squares = 0;  // the sum of squares of the values left out, roughly
   Index passes = 1;
   bool stopped_short = false;
 };

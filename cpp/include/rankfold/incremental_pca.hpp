@@ -1,0 +1,42 @@
+// PCA of rows that arrive in batches.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "rankfold/pca.hpp"
+
+namespace rankfold {
+
+/// Means and scatter, with column j in a frame of its own: (x - shift[j]) * factor[j].
+struct RunningMoments {
+  double weight = 0;
+  Index rows = 0;       ///< that have any weight
+  bool single = true;   ///< whether all of them were float
+  double rounding = 0;  ///< of the scatter, relative to its diagonal
+  std::vector<double> shift, factor;
+  std::vector<double> residue;  ///< the mean, in the frame
+  std::vector<double> squares;  ///< about the mean; zero for a constant column
+  std::vector<double> scatter;  ///< about the mean, d x d
+};
+
+/// Batches of any sizes, added and merged in any order, give the model of all their rows, as far as
+/// a covariance matrix can hold it. That takes d x d doubles. A call that throws changes nothing.
+class IncrementalPca {
+ public:
+  void partial_fit(View<const float> batch, const double* weights = nullptr);
+  void partial_fit(View<const double> batch, const double* weights = nullptr);
+  void merge(const IncrementalPca& other);
+
+  /// T is float or double. The solver and its options are not used.
+  template <class T>
+  PcaModel<T> solve(const PcaOptions& options = {}) const;
+
+  /// The file also holds the model for these options, once there are enough rows for one.
+  void save(const std::string& path, const PcaOptions& options = {}) const;
+  static IncrementalPca load(const std::string& path);
+
+  RunningMoments moments;
+};
+
+}  // namespace rankfold

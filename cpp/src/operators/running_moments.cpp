@@ -1,0 +1,122 @@
+#include "operators/running_moments.hpp"
+
+#include "runtime/require.hpp"
+#include "runtime/team.hpp"
+
+namespace rankfold {
+namespace {
+
+// A frame in which neither part, nor the distance between them, is large. A constant column has no
+// say, since its factor only reflects its value.
+double common_factor(const RunningMoments& a, const RunningMoments& b, Index j) {
+  const double distance = b.shift[j] - a.shift[j];
+  if (std::isinf(distance)) refuse_range(j);
+  double factor = distance == 0 ? HUGE_VAL : normalising_factor(distance);
+  for (const RunningMoments* part : {&a, &b}) {
+    if (part->squares[j] > 0) factor = std::min(factor, part->factor[j]);
+  }
+  return std::isinf(factor) ? a.factor[j] : factor;
+}
+
+}  // namespace
+
+RunningMoments running_moments(const Table& batch, const double* frequencies, bool with_scatter) {
+  require(batch.rows() > 0 && batch.cols() > 0, "The batch is empty.");
+  const Index d = batch.cols();
+  const SampleWeights weights(frequencies, batch.rows());
+  Moments found = moments(batch, weights, true,
+                          with_scatter ? std::optional(Precision::float64) : std::nullopt);
+  RunningMoments result;
+  result.weight = weights.total();
+  result.rows = weights.positive_rows;
+  result.single = batch.precision() == Precision::float32;
+  for (Index j = 0; j < d; ++j) {
+    if (found.squares[j] == 0) continue;
+    const double cancellation = found.squares_about_shift[j] / found.squares[j];
+    result.rounding = std::max(result.rounding, found.rounding * cancellation);
+  }
+  result.shift = std::move(found.frame.shift);
+  result.factor = std::move(found.frame.factor);
+  result.residue = std::move(found.frame.residue);
+  result.squares = std::move(found.squares);
+  if (with_scatter) {
+    result.scatter.resize(d * d);
+    copy(found.scatter, row_major(result.scatter.data(), d, d));
+  }
+  if (weights.largest != 1) {
+    scale(result.squares.data(), d, weights.largest);
+    scale(result.scatter.data(), count_of(result.scatter), weights.largest);
+  }
+  return result;
+}
+
+// S = S_a + S_b + (w_a w_b / w) (m_b - m_a)(m_b - m_a)'   (Chan, Golub and LeVeque).
+void merge_moments(RunningMoments& into, const RunningMoments& other) {
+  const Index d = count_of(into.shift);
+  require(count_of(other.shift) == d && other.scatter.size() == into.scatter.size(),
+          "The number of features differs from that of the rows seen so far.");
+  Values factors(d), own_gains(d), other_gains(d), gaps(d);
+  for (Index j = 0; j < d; ++j) factors[j] = common_factor(into, other, j);
+
+  const double weight = into.weight + other.weight;
+  const double coupling = into.weight / weight * other.weight;
+  const bool own_is_heavier = into.weight >= other.weight;
+  for (Index j = 0; j < d; ++j) {
+    const double factor = factors[j];
+    const double own = own_gains[j] = into.squares[j] > 0 ? factor / into.factor[j] : 0;
+    const double its = other_gains[j] = other.squares[j] > 0 ? factor / other.factor[j] : 0;
+    const double gap = gaps[j] = (other.shift[j] - into.shift[j]) * factor +
+                                 (other.residue[j] * its - into.residue[j] * own);
+    // The shift follows the mean, so that the residue stays small enough to be exact.
+    const double shift = own_is_heavier ? into.shift[j] : other.shift[j];
+    const double residue = own_is_heavier ? into.residue[j] * own + gap * (other.weight / weight)
+                                          : other.residue[j] * its - gap * (into.weight / weight);
+    into.shift[j] = shift + residue / factor;
+    into.residue[j] = residue - (into.shift[j] - shift) * factor;
+    into.squares[j] =
+        into.squares[j] * own * own + other.squares[j] * its * its + coupling * (gap * gap);
+  }
+  for (Index i = 0; i < d && !into.scatter.empty(); ++i) {
+    double* row = &into.scatter[i * d];
+    const double* added = &other.scatter[i * d];
+    const double own = own_gains[i], its = other_gains[i], gap = gaps[i];
+    for (Index j = 0; j < d; ++j) {
+      row[j] = row[j] * (own * own_gains[j]) + added[j] * (its * other_gains[j]) +
+               coupling * (gap * gaps[j]);
+    }
+  }
+  into.factor = std::move(factors);
+  into.weight = weight;
+  into.rows += other.rows;
+  into.single &= other.single;
+  into.rounding = std::hypot(std::max(into.rounding, other.rounding), kEpsilon);
+}
+
+void require_consistent(const RunningMoments& moments) {
+  const std::size_t d = moments.shift.size();
+  const auto finite = [](const Values& values) {
+    return std::all_of(values.begin(), values.end(), [](double x) { return std::isfinite(x); });
+  };
+  require(d > 0 && moments.rows > 0 && moments.weight > 0, "No rows have been seen.");
+  require(moments.factor.size() == d && moments.residue.size() == d &&
+              moments.squares.size() == d &&
+              (moments.scatter.empty() || moments.scatter.size() == d * d),
+          "The arrays of the moments do not fit together.");
+  require(finite(moments.shift) && finite(moments.factor) && finite(moments.residue) &&
+              finite(moments.squares) && std::isfinite(moments.weight),
+          "The moments are not finite.");
+}
+
+Moments as_moments(const RunningMoments& running) {
+  const Index d = count_of(running.shift);
+  require(count_of(running.scatter) == d * d, "The moments have no scatter.");
+  Centring frame(d);
+  frame.shift = running.shift;
+  frame.factor = running.factor;
+  frame.residue = running.residue;
+  return {std::move(frame), running.squares,
+          running.squares,  Matrix(row_major(running.scatter.data(), d, d)),
+          running.rounding, Precision::float64};
+}
+
+}  // namespace rankfold

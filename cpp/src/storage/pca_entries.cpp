@@ -1,0 +1,189 @@
+#include "storage/pca_entries.hpp"
+
+#include <cmath>
+
+#include "operators/running_moments.hpp"
+#include "rankfold/errors.hpp"
+#include "rankfold/model_file.hpp"
+
+namespace rankfold {
+namespace {
+
+// Calls visit(stored type, name, shape, field) for the fields that are stored as they are.
+template <class T, class Model, class Visit>
+void for_each_field(Model& model, Visit visit) {
+  const Archive::Shape one, k{model.n_components}, d{model.n_features};
+  visit(T{}, "components", {model.n_components, model.n_features}, model.components);
+  visit(T{}, "mean", d, model.mean);
+  visit(T{}, "inverse_scale", d, model.inverse_scale);
+  visit(T{}, "mean_residue", d, model.mean_residue);
+  visit(T{}, "whitening", k, model.whitening);
+  visit(T{}, "explained_variance", k, model.explained_variance);
+  visit(T{}, "explained_variance_ratio", k, model.explained_variance_ratio);
+  visit(T{}, "singular_values", k, model.singular_values);
+  visit(0.0, "deviations", k, model.deviations);
+  visit(0.0, "feature_deviations", d, model.feature_deviations);
+  visit(0.0, "total_variance", one, model.total_variance);
+  visit(0.0, "residual_sum_of_squares", one, model.residual_sum_of_squares);
+  visit(0.0, "noise_deviation", one, model.noise_deviation);
+  visit(0.0, "residual_peak", one, model.residual_peak);
+  visit(0.0, "residual_concentration", one, model.residual_concentration);
+  visit(0.0, "weight", one, model.weight);
+  visit(false, "accuracy.converged", one, model.accuracy.converged);
+  visit(0.0, "accuracy.variance_error", k, model.accuracy.variance_error);
+  visit(0.0, "accuracy.angle_error", k, model.accuracy.angle_error);
+  visit(false, "accuracy.tied", k, model.accuracy.tied);
+  visit(false, "accuracy.subspace_unique", one, model.accuracy.subspace_unique);
+}
+
+template <class Moments, class Visit>
+void for_each_moment(Moments& moments, Index d, Visit visit) {
+  visit(0.0, "moments.weight", {}, moments.weight);
+  visit(false, "moments.single", {}, moments.single);
+  visit(0.0, "moments.rounding", {}, moments.rounding);
+  visit(0.0, "moments.shift", {d}, moments.shift);
+  visit(0.0, "moments.factor", {d}, moments.factor);
+  visit(0.0, "moments.residue", {d}, moments.residue);
+  visit(0.0, "moments.squares", {d}, moments.squares);
+  visit(0.0, "moments.scatter", {d, d}, moments.scatter);
+}
+
+struct Reader {
+  const Archive& archive;
+
+  template <class Stored, class Field>
+  void operator()(Stored, const char* name, const Archive::Shape& shape, Field& field) const {
+    const std::vector<double> values = archive.numbers(name, shape);
+    if constexpr (std::is_arithmetic_v<Field>) {
+      field = Field(values[0]);
+    } else {
+      field.assign(values.begin(), values.end());
+    }
+  }
+};
+
+struct Writer {
+  Archive& archive;
+
+  template <class Stored, class Field>
+  void operator()(Stored, const char* name, const Archive::Shape& shape, const Field& field) const {
+    if constexpr (std::is_arithmetic_v<Field>) {
+      archive.put(name, Stored(field));
+    } else {
+      archive.put<Stored>(name, shape, field);
+    }
+  }
+};
+
+void put_parameters(Archive& archive, const char* kind, bool scale, bool whiten, double ddof) {
+  archive.put_text("class", kind);
+  archive.put("param.scale", scale);
+  archive.put("param.whiten", whiten);
+  archive.put("param.ddof", ddof);
+}
+
+template <class T>
+void put_model(Archive& archive, const PcaModel<T>& model) {
+  for_each_field<T>(model, Writer{archive});
+  archive.put("n_features_in", model.n_features);
+  archive.put("n_components", model.n_components);
+  archive.put("n_samples", model.n_samples);
+  archive.put("n_imputed", model.n_imputed);
+  archive.put("n_iter", model.iterations);
+  archive.put_text("solver", name_of(model.solver));
+  if (model.scaled) archive.put<T>("scale", {model.n_features}, model.scale);
+  if (!model.feature_names.empty()) {
+    archive.put_texts("feature_names_in", {model.n_features}, model.feature_names);
+  }
+}
+
+template <class T>
+void save_model(const PcaModel<T>& model, const std::string& path) {
+  Archive archive;
+  put_parameters(archive, "PCA", model.scaled, model.whiten, model.ddof);
+  archive.put("param.n_components", model.n_components);
+  put_model(archive, model);
+  model_in<T>(archive);  // refuses a model whose arrays have been put out of step
+  archive.write(path);
+}
+
+}  // namespace
+
+template <class T>
+PcaModel<T> model_in(const Archive& archive) {
+  const std::string kind = archive.text("class");
+  if ((kind != "PCA" && kind != "IncrementalPCA") || !archive.has("components")) {
+    throw BadModelFile("The model file holds no fitted PCA; its class is " + kind + ".");
+  }
+  PcaModel<T> model;
+  model.n_features = archive.count("n_features_in");
+  model.n_components = archive.count("n_components");
+  model.n_samples = archive.count("n_samples");
+  if (archive.has("n_imputed")) model.n_imputed = archive.count("n_imputed");
+  model.iterations = archive.count("n_iter");
+  for_each_field<T>(model, Reader{archive});
+  model.solver = solver_named(archive.text("solver")).value_or(PcaSolver::automatic);
+  model.whiten = archive.number("param.whiten") != 0;
+  model.ddof = archive.number("param.ddof");
+  model.scale.assign(model.n_features, 1);
+  model.scaled = archive.has("scale");
+  if (model.scaled) Reader{archive}(T{}, "scale", {model.n_features}, model.scale);
+  if (archive.has("feature_names_in")) {
+    model.feature_names = archive.texts("feature_names_in", {model.n_features});
+  }
+  return model;
+}
+
+RunningMoments moments_in(const Archive& archive) {
+  if (!archive.has("moments.scatter")) {
+    throw BadModelFile("The model file holds no full moments, from which a stream could resume.");
+  }
+  RunningMoments moments;
+  for_each_moment(moments, archive.count("n_features_in"), Reader{archive});
+  moments.rows = archive.count("moments.rows");
+  require_consistent(moments);
+  return moments;
+}
+
+void save(const PcaModel<float>& model, const std::string& path) { save_model(model, path); }
+void save(const PcaModel<double>& model, const std::string& path) { save_model(model, path); }
+
+template <class T>
+PcaModel<T> load_pca(const std::string& path) {
+  return model_in<T>(Archive::read(path));
+}
+
+void IncrementalPca::save(const std::string& path, const PcaOptions& options) const {
+  require_consistent(moments);
+  Archive archive;
+  put_parameters(archive, "IncrementalPCA", options.scale, options.whiten, options.ddof);
+  const Index d = Index(moments.shift.size());
+  const Index* count = std::get_if<Index>(&options.n_components);
+  const VarianceShare* share = std::get_if<VarianceShare>(&options.n_components);
+  if (count) archive.put("param.n_components", *count);
+  if (share) archive.put("param.n_components", share->fraction);
+  if (std::holds_alternative<MostLikely>(options.n_components)) {
+    archive.put_text("param.n_components", "mle");
+  }
+  for_each_moment(moments, d, Writer{archive});
+  archive.put("moments.rows", moments.rows);
+  archive.put("n_features_in", d);
+  try {
+    moments.single ? put_model(archive, solve<float>(options))
+                   : put_model(archive, solve<double>(options));
+  } catch (const std::invalid_argument&) {
+    // Too few rows for these options so far. The moments alone are enough to resume.
+  }
+  archive.write(path);
+}
+
+IncrementalPca IncrementalPca::load(const std::string& path) {
+  return {moments_in(Archive::read(path))};
+}
+
+template PcaModel<float> model_in(const Archive&);
+template PcaModel<double> model_in(const Archive&);
+template PcaModel<float> load_pca(const std::string&);
+template PcaModel<double> load_pca(const std::string&);
+
+}  // namespace rankfold

@@ -1,0 +1,84 @@
+"""Which back end is in use. It is chosen on first use, so that importing stays light."""
+
+from __future__ import annotations
+
+import os
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from ._arguments import choice
+from ._backend import Backend
+from ._errors import warn
+
+NAMES = ("native", "numba", "numpy")
+
+backend: Backend
+name: str
+_loaded: dict[str, Backend] = {}
+
+
+def select(wanted: str, argument: str = "name") -> None:
+    global backend, name
+    if choice(argument, wanted, NAMES) not in _loaded:
+        _loaded[wanted] = _native() if wanted == "native" else _fallback(wanted)
+    backend, name = _loaded[wanted], wanted
+
+
+def select_if_native() -> None:
+    """At import, so that an extension that fails to load fails there."""
+    wanted = os.environ.get("RANKFOLD_BACKEND")
+    if wanted == "native" or (not wanted and find_spec("rankfold._core")):
+        select("native")
+
+
+def __getattr__(attribute: str) -> Any:
+    if attribute not in ("backend", "name"):
+        raise AttributeError(attribute)
+    if wanted := os.environ.get("RANKFOLD_BACKEND"):
+        select(wanted, "RANKFOLD_BACKEND")
+    else:
+        _select_best_fallback()
+    return globals()[attribute]
+
+
+def _select_best_fallback() -> None:
+    try:
+        select("numba")
+        meanwhile = ""
+    except ImportError as error:
+        select("numpy")
+        meanwhile = f" Numba would help meanwhile, but cannot be imported ({error})."
+    warn(
+        "rankfold was installed without its compiled core, since there was no wheel for this platform"
+        f" and no C++ build succeeded. It is using the slower {name} back end. Install GCC or Clang"
+        " and reinstall with RANKFOLD_REQUIRE_NATIVE=1, which shows any build error; or set"
+        f" RANKFOLD_BACKEND={name} to silence this.{meanwhile}",
+        RuntimeWarning,
+    )
+
+
+def _native() -> Backend:
+    if not find_spec("rankfold._core"):
+        raise ImportError("rankfold was installed without its compiled core.")
+    try:
+        import rankfold._core as core
+    except ImportError as error:
+        raise ImportError(
+            f"rankfold's compiled core is installed, but does not load: {error}. Reinstall rankfold,"
+            " or set RANKFOLD_BACKEND=numpy to do without it."
+        ) from error
+    core.lend_lapack(os.environ.get("RANKFOLD_LAPACK") != "0")
+    if find_spec("threadpoolctl"):
+        import_module("rankfold._threadpoolctl")
+    return core
+
+
+def _fallback(wanted: str) -> Backend:
+    if wanted == "numba":
+        from ._fallback.with_numba import NumbaBackend
+
+        return NumbaBackend()
+    from ._fallback.with_numpy import NumpyBackend
+
+    return NumpyBackend()

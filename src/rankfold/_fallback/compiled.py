@@ -1,0 +1,17 @@
+"""How Numba compiles the loops: without the GIL, and never in parallel, which aborts after a fork."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def compiled(function: Function) -> Function:
+    try:
+        return cast(Function, numba.njit(nogil=True, cache=True)(function))
+    except RuntimeError:  # there is no writable folder for the cache
+        return cast(Function, numba.njit(nogil=True)(function))

@@ -1,0 +1,125 @@
+"""The SVD and pseudoinverse of small matrices by one-sided Jacobi, as `jacobi.hpp` explains it."""
+
+from __future__ import annotations
+
+import math
+
+from .._rules import EPS, SIGN_TIE
+from .._types import Array
+from .compiled import compiled
+
+_FLOOR = 1e-32
+
+
+@compiled
+def decompose(a: Array, work: Array, u: Array, s: Array, vh: Array) -> float:
+    """Writes the thin SVD of `a` times a power of two, and returns that; or 0 if `a` is not finite.
+
+    `work` has shape (min(m, n), m + n).
+    """
+    wide = a.shape[0] < a.shape[1]
+    count, length = len(s), max(a.shape)
+    largest = 0.0
+    for j in range(count):
+        for i in range(length):
+            work[j, i] = a[j, i] if wide else a[i, j]
+            if not math.isfinite(work[j, i]):
+                return 0.0
+            largest = max(largest, abs(work[j, i]))
+        for i in range(count):
+            work[j, length + i] = i == j
+    unit = 1.0
+    if not 1e-3 < largest < 1e9:
+        unit = math.ldexp(1.0, min(1000, -math.frexp(largest)[1]))
+        work[:, :length] *= unit
+    _orthogonalise(work, length)
+
+    for j in range(count):
+        s[j] = math.sqrt(_inner(work, j, j, length))
+        if s[j] > _FLOOR:
+            for i in range(length):
+                work[j, i] /= s[j]
+        else:
+            _complete(work, j, length)
+        right, left = (0, length) if wide else (length, 0)
+        sign = _sign(work, j, right, a.shape[1])
+        for i in range(a.shape[0]):
+            u[i, j] = sign * work[j, left + i] + 0.0
+        for i in range(a.shape[1]):
+            vh[j, i] = sign * work[j, right + i] + 0.0
+    return unit
+
+
+@compiled
+def invert(u: Array, s: Array, vh: Array, unit: float, rtol: float, inverse: Array) -> None:
+    for i in range(inverse.shape[0]):
+        for j in range(inverse.shape[1]):
+            total = 0.0
+            for p in range(len(s)):
+                if s[p] > rtol * s[0]:
+                    total += vh[p, i] / s[p] * u[j, p]
+            inverse[i, j] = total * unit
+
+
+@compiled
+def _inner(work: Array, p: int, q: int, length: int) -> float:
+    total = 0.0
+    for i in range(length):
+        total += work[p, i] * work[q, i]
+    return total
+
+
+@compiled
+def _orthogonalise(work: Array, length: int) -> None:
+    for _ in range(100):
+        changed = False
+        for p in range(len(work)):
+            for q in range(p + 1, len(work)):
+                pp = qq = pq = 0.0
+                for i in range(length):
+                    x, y = work[p, i], work[q, i]
+                    pp, qq, pq = pp + x * x, qq + y * y, pq + x * y
+                half_gap, major, minor = (pp - qq) / 2, 1.0, 0.0
+                if min(pp, qq) > _FLOOR**2 and pq * pq > EPS**2 * (length + 1) * pp * qq:
+                    lead = abs(half_gap) + math.sqrt(half_gap * half_gap + pq * pq)
+                    inverse = 1 / math.sqrt(lead * lead + pq * pq)
+                    major, minor = lead * inverse, pq * inverse
+                elif half_gap >= 0:
+                    continue
+                c, s = (major, minor) if half_gap >= 0 else (minor, major)
+                for i in range(work.shape[1]):
+                    x, y = work[p, i], work[q, i]
+                    work[p, i], work[q, i] = c * x + s * y, c * y - s * x
+                changed = True
+        if not changed:
+            return
+
+
+@compiled
+def _complete(work: Array, j: int, length: int) -> None:
+    """Makes row j orthonormal to those before it, from itself or else from a coordinate axis."""
+    for axis in range(-1, length):
+        if axis >= 0:
+            work[j, :length] = 0
+            work[j, axis] = 1
+        squares = _inner(work, j, j, length)
+        for _ in range(2):
+            for p in range(j):
+                overlap = _inner(work, p, j, length)
+                for i in range(length):
+                    work[j, i] -= overlap * work[p, i]
+        kept = _inner(work, j, j, length)
+        if kept > max(1e-280, squares / (2 * length)):
+            work[j, :length] /= math.sqrt(kept)
+            return
+
+
+@compiled
+def _sign(work: Array, j: int, first: int, count: int) -> float:
+    largest = 0.0
+    for i in range(first, first + count):
+        largest = max(largest, abs(work[j, i]))
+    for i in range(first, first + count):
+        if abs(work[j, i]) >= largest * (1 - SIGN_TIE):
+            return -1.0 if work[j, i] < 0 else 1.0
+    return 1.0

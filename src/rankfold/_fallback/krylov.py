@@ -1,0 +1,132 @@
+"""One iterative eigensolver, which stands in for all of the core's."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._backend import Goal, Iteration, Operator
+from .._rules import allowed_error, normalising_factor, rounding_level
+from .._solving.triplets import triplets
+from .._types import Array
+from . import NonFiniteInput
+
+
+def iterate(
+    scatter: Callable[[Array], Array], goal: Goal, settings: Iteration
+) -> tuple[Array, Array, Array, Array, int, bool]:
+    """Block Lanczos, written as Rayleigh-Ritz on a basis that grows by its residuals.
+
+    The block is wider than the count, so it hides no copy of a value. Large values are locked and
+    deflated before those that their rounding would swamp.
+    """
+    size, level = settings.size, rounding_level(settings.size)
+    rng = np.random.default_rng(settings.seed)
+    count, tolerance = goal(np.empty(0))
+    locked = basis = images = fresh = np.empty((0, size))
+    found = np.empty((3, 0))  # values, residuals and rounding
+    passes = width = 0
+    while True:
+        passes, needed = passes + 1, count - len(locked)
+        wanted = min(max(settings.block or 0, needed + 8), size - len(locked))
+        fresh = np.concatenate([fresh[:wanted], np.zeros((max(0, wanted - width), size))])
+        width, room = wanted, size - len(locked) - len(basis)
+        fresh = _orthonormal(fresh[:room], np.concatenate([locked, basis]), rng)
+        if len(fresh):
+            new = scatter(fresh)
+            for _ in range(2):
+                new = new - new @ locked.T @ locked
+            basis, images = np.concatenate([basis, fresh]), np.concatenate([images, new])
+
+        values, turn = np.linalg.eigh(basis @ images.T)
+        values, turn = values[::-1], turn.T[::-1][: 2 * width]
+        vectors, vector_images = turn @ basis, turn @ images
+        fresh = vector_images[:width] - values[:width, None] * vectors[:width]
+        complete = len(locked) + len(basis) == size
+        top, largest = max(values[0], 0), max(values[0], found[0].max(initial=0), 0)
+        floor = level * (np.sqrt(largest * top) + level * largest)
+        residuals = np.linalg.norm(fresh, axis=1) * (not complete)
+        stage = np.array([values[:width], residuals, np.full(width, 2 * level * top)])
+        ready = needed if top <= 4 * floor else int(np.sum(values[:needed] >= 1e-3 * top))
+        settled = bool(
+            np.all(residuals[:ready] <= np.maximum(tolerance * values[:ready], 2 * floor))
+        )
+        if len(basis) + width > 6 * width + 64:
+            basis, images = vectors, vector_images
+
+        if passes >= (settings.max_passes or 1000 + size) or (settled and ready == needed):
+            every = np.concatenate([found, stage], axis=1)
+            reached, (count, tolerance) = count, goal(every[0, :count])
+            if count <= reached:
+                every = every[:, : count + (count < settings.look_past_below)]
+                all_vectors = np.concatenate([locked, vectors])[:count]
+                return (
+                    every[0],
+                    every[1],
+                    every[2],
+                    all_vectors,
+                    passes,
+                    settled and ready == needed,
+                )
+        elif settled:
+            found = np.concatenate([found, stage[:, :ready]], axis=1)
+            locked, fresh = np.concatenate([locked, vectors[:ready]]), vectors[ready:width]
+            basis, images, width = basis[:0], images[:0], len(fresh)
+
+
+def _orthonormal(rows: Array, basis: Array, rng: np.random.Generator) -> Array:
+    """Rows that add nothing to the basis give way to random ones."""
+    rows, lost = rows.copy(), np.linalg.norm(rows, axis=1) < 1e-140
+    for _ in range(100):
+        rows[lost] = rng.uniform(-1, 1, (int(lost.sum()), rows.shape[1]))
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        q, r = np.linalg.qr((rows - rows @ basis.T @ basis).T)
+        rows, kept = q.T, np.abs(r.diagonal())
+        if np.all(kept > 0.7):
+            return np.ascontiguousarray(rows)
+        lost = kept < 1e-15
+    raise RuntimeError("Orthonormalisation failed; the vectors are not finite.")
+
+
+def normalised(a: Array | Operator) -> tuple[Operator, float]:
+    """The operator times a power of two that brings it near 1, and that factor."""
+    if not isinstance(a, Operator):
+        if not np.isfinite(a).all():
+            raise NonFiniteInput
+        matrix = a.astype(float, copy=False)
+        a = Operator(matrix.shape, lambda rows: rows @ matrix.T, lambda rows: rows @ matrix)
+
+    def checked(product: Callable[[Array], Array], factor: float) -> Callable[[Array], Array]:
+        def apply(rows: Array) -> Array:
+            images = product(rows.copy()) * factor
+            if not np.isfinite(images).all():
+                raise ValueError("A product with the matrix gave NaN or infinity.")
+            return images
+
+        return apply
+
+    probe = np.random.default_rng(1).uniform(-1, 1, (1, a.shape[1])) / np.sqrt(a.shape[1])
+    unit = float(normalising_factor(np.abs(checked(a.apply, 1)(probe)).max()))
+    return Operator(a.shape, checked(a.apply, unit), checked(a.apply_transposed, unit)), unit
+
+
+def truncated_svd(
+    a: Array | Operator, k: int, tol: float, max_iter: int | None, seed: int
+) -> tuple[Any, ...]:
+    if k > min(a.shape):
+        raise ValueError(
+            f"k={k} must be between 1 and {min(a.shape)}, the shorter side of the matrix."
+        )
+    tall, unit = normalised(a)
+    if transposed := a.shape[0] < a.shape[1]:
+        tall = Operator((a.shape[1], a.shape[0]), tall.apply_transposed, tall.apply)
+    tolerance = max(tol, allowed_error(np.dtype(float))) / 2
+    *_, span, _, converged = iterate(
+        lambda rows: tall.apply_transposed(tall.apply(rows)),
+        lambda _: (k, tolerance),
+        Iteration(tall.shape[1], 0, "lanczos", None, max_iter, seed, 0),
+    )
+    u, s, vh, residuals = triplets(tall, span, transposed=transposed)
+    return u, s / unit, vh, residuals / unit, converged

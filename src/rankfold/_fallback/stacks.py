@@ -1,0 +1,92 @@
+"""The functions of a matrix or a stack, on LAPACK's SVD."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._rules import conventional_signs, default_rtol, normalising_factor
+from .._types import Array
+from . import NonFiniteInput
+from .least_squares import least_squares
+
+
+class Stacks:
+    def factorise(self, a: Array, full: bool, with_vectors: bool) -> Any:
+        """The SVD of finite float64 items scaled to about 1, under the sign rule."""
+        if not with_vectors:
+            return np.linalg.svd(a, compute_uv=False)
+        u, s, vh = np.linalg.svd(a, full)
+        signs, left_signs = conventional_signs(vh), conventional_signs(u.swapaxes(-1, -2))
+        left_signs[..., : s.shape[-1]] = signs[..., : s.shape[-1]]
+        return u * left_signs[..., None, :] + 0.0, s, vh * signs[..., None] + 0.0
+
+    def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool) -> Any:
+        scaled, unit, bad = _normalised(a, nan)
+        result = self.factorise(scaled, full, with_vectors)
+        with np.errstate(over="ignore"):
+            if not with_vectors:
+                return _spoiled(result / unit, bad, a.dtype)
+            u, s, vh = result
+            return tuple(_spoiled(part, bad, a.dtype) for part in (u, s / unit, vh))
+
+    def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool) -> Array:
+        scaled, unit, bad = _normalised(a, nan)
+        u, s, vh = self.factorise(scaled, False, True)
+        s = np.where(_counts(s, a, rtol), s, np.inf)
+        with np.errstate(over="ignore"):
+            inverse = (u / s[..., None, :] @ vh).swapaxes(-1, -2) * unit[..., None]
+            return _spoiled(inverse, bad, a.dtype)
+
+    def matrix_rank(self, a: Array, rtol: float | None, atol: float, nan: bool) -> Array:
+        scaled, unit, bad = _normalised(a, nan)
+        s = self.factorise(scaled, False, False)
+        with np.errstate(over="ignore"):
+            return np.where(bad, -1, np.sum(_counts(s, a, rtol) & (s > atol * unit), axis=-1))
+
+    def batch_pca(self, x: Array, k: int, nan: bool) -> tuple[Array, ...]:
+        with np.errstate(all="ignore"):
+            differences = x - x[..., :1, :].astype(float)
+            offset = differences.mean(axis=-2, keepdims=True)
+            scaled, unit, bad = _normalised(differences - offset, nan)
+            _, s, vh = self.factorise(scaled, False, True)
+            s[..., x.shape[-2] - 1 :] = 0
+            variances = (s[..., :k] / unit) ** 2 / (x.shape[-2] - 1)
+            parts = x[..., 0, :] + offset[..., 0, :], variances, vh[..., :k, :]
+            return tuple(_spoiled(part, bad, x.dtype) for part in parts)
+
+    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool) -> tuple[Array, ...]:
+        items, (m, n), k = a.shape[:-2], a.shape[-2:], b.shape[-1]
+        x, sums, s = (np.full((*items, *shape), np.nan) for shape in ((n, k), (k,), (min(m, n),)))
+        ranks = np.full(items, -1)
+        for i in np.ndindex(items):
+            if np.isfinite(a[i]).all() and np.isfinite(b[i]).all():
+                x[i], sums[i], ranks[i] = least_squares(a[i], b[i], rcond)
+                s[i] = self.svd(a[i].astype(float), False, False, False)
+            elif not nan:
+                raise NonFiniteInput
+        return x, sums, ranks, s
+
+
+def _normalised(a: Array, nan: bool) -> tuple[Array, Array, Array]:
+    """Each item times a unit that brings it near 1, and which were not finite, and are now zero."""
+    largest = np.abs(a).max(axis=(-2, -1), initial=0)
+    bad, unit = ~np.isfinite(largest), np.asarray(normalising_factor(largest))[..., None]
+    scaled = np.multiply(a, unit[..., None], dtype=float, order="C")
+    if bad.any():
+        if not nan:
+            raise NonFiniteInput
+        scaled[bad] = 0
+    return scaled, unit, bad
+
+
+def _counts(s: Array, a: Array, rtol: float | None) -> Array:
+    return np.asarray(
+        s > (default_rtol(a.dtype, *a.shape[-2:]) if rtol is None else rtol) * s[..., :1]
+    )
+
+
+def _spoiled(results: Array, bad: Array, dtype: np.dtype[Any]) -> Array:
+    results[bad] = np.nan
+    return np.ascontiguousarray(results, dtype)

@@ -1,0 +1,159 @@
+"""The back end on Numba: NumPy's, with compiled loops where NumPy's overhead would dominate."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from .._backend import Projection
+from .._rules import default_rtol, normalising_factor
+from .._types import Array
+from . import NonFiniteInput, power
+from .compiled import compiled
+from .jacobi import decompose, invert
+from .with_numpy import NumpyBackend
+
+_LONGEST_SIDE = 12
+
+
+@overload(power.times)  # type: ignore[untyped-decorator]
+def _times(a: Any, vector: Any) -> Any:
+    def body(a: Any, vector: Any) -> Array:
+        image = np.empty(len(a))
+        for i in range(len(a)):
+            total = 0.0
+            for j in range(len(vector)):
+                total += a[i, j] * vector[j]
+            image[i] = total
+        return image
+
+    return body
+
+
+_power_loop = compiled(power.power_loop)
+
+
+class NumbaBackend(NumpyBackend):
+    @staticmethod
+    def power_loop(a: Array, *more: Any) -> Any:  # type: ignore[override]
+        return (_power_loop if len(a) <= 128 else power.power_loop)(a, *more)
+
+    @staticmethod
+    def frame_block(block: Array, shares: Array) -> tuple[Array, Array, Array]:
+        block = np.ascontiguousarray(block)
+        shift, spread = _shift_and_spread(block, shares)
+        factor = normalising_factor(spread)
+        return shift, factor, _framed(block, shift, factor)
+
+    def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool) -> Any:
+        m, n = a.shape[-2:]
+        if not _is_small(a) or (full and with_vectors and m != n):
+            return super().svd(a, full, with_vectors, nan)
+        k = min(m, n)
+        parts = [np.empty((*a.shape[:-2], *shape)) for shape in ((m, k), (k,), (k, n))]
+        stacks = parts if a.ndim == 3 else [part[None] for part in parts]
+        if not _svd_stack(_as_stack(a), *stacks) and not nan:
+            raise NonFiniteInput
+        with np.errstate(over="ignore"):
+            u, s, vh = (part.astype(a.dtype, copy=False) for part in parts)
+        return (u, s, vh) if with_vectors else s
+
+    def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool) -> Array:
+        if not _is_small(a):
+            return super().pinv(a, rtol, out, nan)
+        stack, (m, n) = _as_stack(a), a.shape[-2:]
+        inverse = np.empty((len(stack), n, m), a.dtype)
+        cut = default_rtol(a.dtype, m, n) if rtol is None else float(rtol)
+        if not _pinv_stack(stack, cut, inverse) and not nan:
+            raise NonFiniteInput
+        return inverse if a.ndim == 3 else inverse[0]
+
+    def try_project_row(self, x: object, onto: Projection, out: object) -> Array | None:
+        components, mean = onto[:2]
+        if type(x) is not np.ndarray or type(components) is not np.ndarray or out is not None:
+            return None
+        if x.dtype != components.dtype or not x.shape == mean.shape == components.shape[1:]:
+            return None
+        if onto[2].shape != x.shape or (onto[4] is not None and len(onto[4]) != len(components)):
+            return None
+        scores = np.empty(len(components), x.dtype)
+        return scores if len(scores) and _project_row(x, *onto, scores) else None
+
+
+def _is_small(a: Array) -> bool:
+    return a.size > 0 and max(a.shape[-2:]) <= _LONGEST_SIDE
+
+
+def _as_stack(a: Array) -> Array:
+    return np.require(a, float, ["C", "W"]).reshape(-1, *a.shape[-2:])
+
+
+@compiled
+def _svd_stack(a: Array, u: Array, s: Array, vh: Array) -> bool:
+    work, finite = np.empty((s.shape[1], a.shape[1] + a.shape[2])), True
+    for i in range(len(a)):
+        unit = decompose(a[i], work, u[i], s[i], vh[i])
+        if unit == 0:
+            u[i], s[i], vh[i], finite = np.nan, np.nan, np.nan, False
+        elif unit != 1:
+            s[i] /= unit
+    return finite
+
+
+@compiled
+def _pinv_stack(a: Array, rtol: float, inverse: Array) -> bool:
+    _, m, n = a.shape
+    k, finite = min(m, n), True
+    work, u, s, vh = np.empty((k, m + n)), np.empty((m, k)), np.empty(k), np.empty((k, n))
+    for i in range(len(a)):
+        unit = decompose(a[i], work, u, s, vh)
+        if unit == 0:
+            inverse[i], finite = np.nan, False
+        else:
+            invert(u, s, vh, unit, rtol, inverse[i])
+    return finite
+
+
+@compiled
+def _shift_and_spread(block: Array, shares: Array) -> tuple[Array, Array]:
+    origin = block[0].astype(np.float64)
+    offset, spread = np.zeros_like(origin), np.zeros_like(origin)
+    for i in range(len(block)):
+        for j in range(len(origin)):
+            difference = block[i, j] - origin[j]
+            offset[j] += shares[i] * difference
+            spread[j] = max(spread[j], abs(difference))
+    return origin + offset, spread
+
+
+@compiled
+def _framed(block: Array, shift: Array, factor: Array) -> Array:
+    framed = np.empty(block.shape)
+    for i in range(len(block)):
+        for j in range(len(shift)):
+            framed[i, j] = (block[i, j] - shift[j]) * factor[j]
+    return framed
+
+
+@compiled
+def _project_row(
+    x: Array,
+    components: Array,
+    mean: Array,
+    inverse_scale: Array,
+    residue: Array,
+    whitening: Array | None,
+    scores: Array,
+) -> bool:
+    finite = True
+    for p in range(len(scores)):
+        total = 0.0
+        for j in range(len(x)):
+            total += components[p, j] * (
+                (np.float64(x[j]) - mean[j]) * inverse_scale[j] - residue[j]
+            )
+        finite = finite and bool(np.isfinite(total))
+        scores[p] = total if whitening is None else total * whitening[p]
+    return finite

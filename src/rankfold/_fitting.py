@@ -1,0 +1,67 @@
+"""The steps of a fit that the PCA-like estimators share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from . import _active
+from ._arguments import INTEGERS, integer
+from ._backend import PcaFit, PcaSettings
+from ._errors import ConvergenceWarning, warn
+from ._input import as_weights, require_finite
+from ._solving.driver import fit_source
+from ._sources.base import Source
+from ._types import Array
+
+NORMALIZERS = ("auto", "QR", "LU", "OR", "none")
+
+
+def component_request(value: Any) -> int | float | str | None:
+    if isinstance(value, INTEGERS):
+        return integer("n_components", value, least=0)
+    if isinstance(value, float | np.floating) and 0 < value < 1:
+        return float(value)
+    if value is None or (isinstance(value, str) and value == "mle"):
+        return value
+    raise ValueError(
+        "n_components must be an integer, a fraction strictly between 0 and 1, 'mle' or None,"
+        f" not {value!r}."
+    )
+
+
+def fit_table(
+    table: Array | Source, X: Any, sample_weight: Any, settings: PcaSettings, remedy: str
+) -> PcaFit:
+    """`X` is the user's object, and `remedy` what to tell them about NaN."""
+    if isinstance(table, Source):
+        table.set_weights(sample_weight)
+        return fit_source(table, settings)
+    weights = as_weights(sample_weight, len(table))
+    try:
+        return PcaFit._make(_active.backend.fit_pca(table, weights, settings))
+    except _active.backend.NonFiniteInput:
+        require_finite(table, "X", X, remedy)
+        raise
+
+
+def warn_if_constant(fit: PcaFit) -> None:
+    if fit.total_variance == 0 and not fit.feature_deviations.any():
+        warn("X has no variance, since all its rows are the same. Every ratio is 0.")
+
+
+def warn_if_short(fit: PcaFit, settings: PcaSettings, remedy: str = "") -> None:
+    is_sketch = settings.solver == "randomized" and settings.iterated_power is not None
+    if fit.converged or is_sketch:
+        return
+    if fit.solver in ("covariance_eigh", "gram"):
+        remedy = (
+            remedy or "Squaring the data loses small variances; use the 'auto' or 'full' solver."
+        )
+    warn(
+        f"The {fit.solver} solver missed the accuracy rule, in the variances (estimated relative"
+        f" error {fit.variance_error.max(initial=0):.1e}) or in what they leave over."
+        f" {remedy or 'Raise max_iter, or choose another solver.'}",
+        ConvergenceWarning,
+    )

@@ -1,0 +1,258 @@
+"""Linear discriminant analysis."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from . import _active
+from . import _arguments as check
+from ._errors import warn
+from ._estimator import Transformer
+from ._features import names_of
+from ._input import as_table, as_vector, as_weights, require_finite
+from ._labels import as_labels, encoded
+from ._statistics.discriminants import Classes
+from ._statistics.lda_fit import fit_discriminants
+from ._types import Array
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_BLOCK_ENTRIES = 1 << 20
+
+
+class LinearDiscriminantAnalysis(Transformer):
+    """The directions that best separate classes, and the Gaussian classifier that goes with them.
+
+    Constant and collinear columns are ignored. A direction that separates the classes is kept
+    however thin they are along it: their spread counts as at least 1e-7 of the total.
+
+    Parameters
+    ----------
+    solver : {"svd", "lsqr", "eigen"}
+        All use one method. As in scikit-learn, "svd" pools the classes' covariances by their sizes
+        and the others by their priors, and "eigen" does not centre the scores.
+    shrinkage : float, "auto" or None
+        The share of the covariance to replace by a multiple of the identity. "auto" shrinks each
+        class's correlations instead, by Ledoit and Wolf's estimate.
+    priors : array-like of shape (n_classes,), optional
+    n_components : int, optional
+        At most, and by default, ``min(n_classes - 1, n_features)``. It affects only ``transform``.
+    store_covariance : bool
+        Provide ``covariance_`` with the "svd" solver too.
+    tol : float
+        Accepted for scikit-learn's sake. It drops no direction.
+    covariance_estimator : estimator, optional
+        Gives each class's ``covariance_``, in place of ``shrinkage``.
+
+    Attributes
+    ----------
+    scalings_ : ndarray of shape (n_features, min(n_classes - 1, n_features))
+        The directions, scaled to unit variance within classes.
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+    within_scatter_, between_scatter_ : ndarray of shape (n_features, n_features)
+        Sums of squares and products, without priors or shrinkage. They add up to the total scatter.
+    classes_, priors_, means_, xbar_, coef_, intercept_, covariance_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> model = rf.LinearDiscriminantAnalysis().fit([[0], [1], [4], [5]], ["a", "a", "b", "b"])
+    >>> model.predict([[2], [3]]).tolist()
+    ['a', 'b']
+    """
+
+    _STATE: ClassVar = Transformer._STATE | {
+        "classes_": "any c",
+        "priors_": "float c",
+        "means_": "float c d",
+        "xbar_": "float d",
+        "scalings_": "float d r",
+        "coef_": "float b d",
+        "intercept_": "float b",
+        "explained_variance_ratio_": "float k",
+        "_centre": "float d",
+        "_centre_residue": "float d",
+        "_axes": "float r d",
+        "_class_scores": "float c r",
+        "_between_rows": "float c d",
+        "_within": "float m d",
+        "_within_is_factor": "bool",
+        "_covariance": "float? d d",
+    }
+    _WEIGHTED_METHODS = ("score",)
+
+    classes_: Array
+    priors_: Array
+    explained_variance_ratio_: Array
+    _centre: Array
+    _centre_residue: Array
+    _axes: Array
+    _class_scores: Array
+    _between_rows: Array
+    _within: Array
+    _within_is_factor: bool
+    _covariance: Array | None
+
+    def __init__(
+        self,
+        solver: str = "svd",
+        shrinkage: float | str | None = None,
+        priors: Any = None,
+        n_components: int | None = None,
+        store_covariance: bool = False,
+        tol: float = 1e-4,
+        covariance_estimator: Any = None,
+    ) -> None:
+        self.solver = solver
+        self.shrinkage = shrinkage
+        self.priors = priors
+        self.n_components = n_components
+        self.store_covariance = store_covariance
+        self.tol = tol
+        self.covariance_estimator = covariance_estimator
+
+    @property
+    def _output_width(self) -> int:
+        return len(self.explained_variance_ratio_)
+
+    @property
+    def between_scatter_(self) -> Array:
+        self._require_fitted()
+        return np.asarray(self._between_rows.T @ self._between_rows)
+
+    @property
+    def within_scatter_(self) -> Array:
+        self._require_fitted()
+        return self._within.T @ self._within if self._within_is_factor else self._within
+
+    @property
+    def covariance_(self) -> Array:
+        self._require_fitted()
+        if self._covariance is None:
+            raise AttributeError('With solver="svd", covariance_ needs store_covariance=True.')
+        return self._covariance
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags
+
+        tags = super().__sklearn_tags__()
+        tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+        tags.target_tags.required = True
+        return tags
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Fit to rows X of classes y. A failed fit leaves the model as it was."""
+        self._check_arguments()
+        names, table = names_of(getattr(X, "columns", None)), as_table(X)
+        classes, labels, counts = encoded(as_labels(y, len(table)))
+        if len(classes) < 2:
+            raise ValueError(
+                f"y has only 1 class ({classes[0]}), in {len(table)} sample(s); it needs 2."
+            )
+        if len(classes) == len(table):
+            raise ValueError("The number of samples must be more than the number of classes.")
+        most = min(len(classes) - 1, table.shape[1])
+        if (self.n_components or 0) > most:
+            raise ValueError(
+                f"n_components cannot be larger than min(n_features, n_classes - 1), which is {most}."
+            )
+        priors = self._priors(counts)
+        try:
+            grouped = Classes(table, labels, counts)
+        except _active.backend.NonFiniteInput:
+            require_finite(table, "X", X)
+            raise
+        vars(self).update(fit_discriminants(self, grouped, priors), classes_=classes)
+        self._set_features(table.shape[1], names)
+        return self
+
+    def fit_transform(self, X: Any, y: Any) -> Any:
+        """The same as ``fit(X, y).transform(X)``."""
+        return self.fit(X, y).transform(X)
+
+    def transform(self, X: Any) -> Any:
+        """The rows' coordinates along the first ``n_components`` directions."""
+        scores, dtype = self._scores(X)
+        if self.solver == "eigen":
+            scores += self._axes @ self._centre
+        return self._in_container(scores[:, : self._output_width].astype(dtype), X)
+
+    def decision_function(self, X: Any) -> Array:
+        """Log posteriors up to a constant per row; for two classes, the second's log odds."""
+        evidence, dtype = self._evidence(X)
+        if len(self.classes_) == 2:
+            return np.asarray(evidence[:, 1] - evidence[:, 0], dtype)
+        return np.asarray(evidence, dtype)
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class of each row."""
+        evidence = self._evidence(X, relative=True)[0]
+        return np.asarray(self.classes_[evidence.argmax(axis=1)])
+
+    def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of each class's posterior probability, exact even where that underflows."""
+        evidence, dtype = self._evidence(X, relative=True)
+        evidence -= evidence.max(axis=1, keepdims=True)
+        return np.asarray(evidence - np.log(np.exp(evidence).sum(axis=1, keepdims=True)), dtype)
+
+    def predict_proba(self, X: Any) -> Array:
+        """Each class's posterior probability."""
+        return np.asarray(np.exp(self.predict_log_proba(X)))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows whose class is predicted correctly."""
+        predicted = self.predict(X)
+        right = predicted == as_labels(y, len(predicted))
+        return float(np.average(right, weights=as_weights(sample_weight, len(right))))
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Under scikit-learn's metadata routing, whether or by what name weights reach ``score``."""
+        return self._request_weights("score", sample_weight)
+
+    def _check_arguments(self) -> None:
+        check.choice("solver", self.solver, ("svd", "lsqr", "eigen"))
+        check.optional_count("n_components", self.n_components)
+        check.flag("store_covariance", self.store_covariance)
+        check.non_negative("tol", self.tol)
+        if isinstance(self.shrinkage, str):
+            check.choice("shrinkage", self.shrinkage, ("auto",))
+        elif check.non_negative("shrinkage", self.shrinkage or 0) > 1:
+            raise ValueError(f"shrinkage must be at most 1, not {self.shrinkage}.")
+        if self.shrinkage and self.covariance_estimator is not None:
+            raise ValueError("Give shrinkage or covariance_estimator, not both.")
+
+    def _priors(self, counts: Array) -> Array:
+        if self.priors is None:
+            return np.asarray(counts / counts.sum())
+        priors = as_vector(self.priors, "priors", len(counts))
+        if priors.min() < 0 or not priors.any():
+            raise ValueError("priors must be non-negative, and not all zero.")
+        if abs(priors.sum() - 1) > 1e-5:
+            warn("The priors do not sum to 1, so they were divided by their sum.")
+        return np.asarray(priors / priors.sum())
+
+    def _scores(self, X: Any) -> tuple[Array, np.dtype[Any]]:
+        """Along every direction, in float64; and the type of X."""
+        table = self._matching_table(X)
+        scores = np.empty((len(table), len(self._axes)))
+        onto = (self._axes, self._centre, np.ones_like(self._centre), self._centre_residue, None)
+        step = max(64, _BLOCK_ENTRIES // table.shape[1])
+        for start in range(0, len(table), step):
+            block = table[start : start + step].astype(float, copy=False)
+            if not _active.backend.project(block, onto, scores[start : start + step]):
+                require_finite(table, "X", X)
+        return scores, table.dtype
+
+    def _evidence(self, X: Any, *, relative: bool = False) -> tuple[Array, np.dtype[Any]]:
+        scores, dtype = self._scores(X)
+        centres = self._class_scores
+        with np.errstate(divide="ignore"):
+            log_priors = np.log(self.priors_, dtype=float)
+        if relative and np.abs(centres).max() > 1e3:
+            # Along a very thin direction the linear terms are huge, and would swamp all the others.
+            distances = np.transpose([np.square(scores - centre).sum(axis=1) for centre in centres])
+            return log_priors - distances / 2, dtype
+        return scores @ centres.T + (log_priors - np.square(centres).sum(axis=1) / 2), dtype

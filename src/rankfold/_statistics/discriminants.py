@@ -1,0 +1,125 @@
+"""The scatter within and between classes, and the directions that best tell them apart."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import _active
+from .._rules import normalising_factor, rounding_level
+from .._types import Array
+
+_THINNEST = 1e-7  # within-class spread, relative to the total
+
+
+class Classes:
+    """A table's rows by class, in a frame: column j is measured in units of 1 / factors[j]."""
+
+    def __init__(self, table: Array, labels: Array, counts: Array) -> None:
+        """Raises the back end's NonFiniteInput."""
+        self.table, self.labels, self.counts = table, labels, counts
+        self.is_wide = table.shape[1] > len(table) + len(counts)
+        firsts = np.empty(len(counts), np.intp)
+        firsts[labels[::-1]] = np.arange(len(labels))[::-1]
+        self._shifts = table[firsts].astype(float)
+        sample = np.concatenate([self._shifts, table[:: 1 + len(table) // 256]])
+        self.factors = self._factors_for(sample)
+        sums, squares = self._first_pass()
+        if not np.all((squares < 1e200) & ((squares > 1e-200) | (squares == 0))):
+            if not np.isfinite(table).all():
+                raise _active.backend.NonFiniteInput
+            self.factors = self._factors_for(table)
+            sums, squares = self._first_pass()
+        # Each class is shifted by its first row. Where that was an outlier, the correction cancels.
+        if np.any((sums * sums / counts[:, None]).sum(axis=0) > squares * (1 - 1e-3)):
+            self._shifts += sums / counts[:, None] / self.factors
+            sums, squares = self._first_pass()
+        self._residues = sums / counts[:, None]
+        self.origin = self._shifts[0]
+        self.offsets = (self._shifts - self.origin) * self.factors + self._residues  # of the means
+
+    def rows(self) -> Array:
+        """Each row about its class's mean."""
+        return np.asarray(
+            (self.table - self._shifts[self.labels]) * self.factors - self._residues[self.labels]
+        )
+
+    def within(self, weights: Array) -> Array:
+        """The sum over classes of weight times scatter."""
+        if self.is_wide:
+            rows = self.rows() * np.sqrt(weights)[self.labels, None]
+            return np.asarray(rows.T @ rows)
+        if np.ptp(weights) <= 1e-14 * weights[0]:
+            products = self._products * weights[0]
+        else:
+            products = self._pass(weights)[1]
+        return np.asarray(products - self._residues.T * (weights * self.counts) @ self._residues)
+
+    def _factors_for(self, rows: Array) -> Array:
+        with np.errstate(all="ignore"):
+            spread = np.ptp(rows, axis=0).astype(float)
+            return np.asarray(normalising_factor(np.where(spread > 0, spread, np.abs(rows[0]))))
+
+    def _pass(self, weights: Array) -> tuple[Array, Array]:
+        return _active.backend.class_scatter(
+            self.table, self.labels, self._shifts, self.factors, weights
+        )
+
+    def _first_pass(self) -> tuple[Array, Array]:
+        if not self.is_wide:
+            sums, self._products = self._pass(np.ones(len(self.counts)))
+            return sums, self._products.diagonal()
+        with np.errstate(all="ignore"):
+            rows = (self.table - self._shifts[self.labels]) * self.factors
+            return np.eye(len(self.counts))[self.labels].T @ rows, np.einsum("ij,ij->j", rows, rows)
+
+
+def ledoit_wolf(rows: Array) -> float:
+    """How far to shrink the correlations of centred rows towards none."""
+    spreads = np.sqrt(np.mean(rows * rows, axis=0))
+    rows = rows[:, spreads > 0] / spreads[spreads > 0]
+    n, d = rows.shape
+    gram = rows @ rows.T if n < d else rows.T @ rows
+    size = np.vdot(gram, gram) / n**2
+    error = (np.sum(np.einsum("ij,ij->i", rows, rows) ** 2) / n - size) / n
+    return float(np.clip(error / (size - d), 0, 1)) if size - d > 1e-12 * d else 0.0
+
+
+def whitening(within: Array, between: Array, stored_error: Array) -> Array:
+    """Columns W with W' within W = I, on the span of the data, given rows B of the between scatter.
+
+    Whitening the total first drops constant and collinear columns, and keeps a direction in which
+    only the classes differ. `stored_error` is the rounding of each column as it was stored.
+    """
+    totals = within.diagonal().clip(min=0) + np.square(between).sum(axis=0)
+    gains = 1 / np.sqrt(np.where(totals > 0, totals, np.inf))
+    within, between = within * gains * gains[:, None], between * gains
+    values, vectors = _eigenpairs(within + between.T @ between)
+    level = 4 * rounding_level(len(values)) * max(values[0], 1)
+    real = values > level + np.square(vectors * (stored_error * gains)).sum(axis=1)
+    if not real.any():
+        return np.empty((len(gains), 0))
+    span = vectors[real].T / np.sqrt(values[real])
+    shares, turn = _eigenpairs(span.T @ within @ span)
+    axes = span @ turn.T
+    floor = np.maximum(_THINNEST**2, rounding_level(0) * np.square(axes).sum(axis=0))
+    return np.asarray(gains[:, None] * axes / np.sqrt(np.maximum(shares, floor)))
+
+
+def wide_whitening(rows: Array, ridge: Array, between: Array, stored_error: Array) -> Array:
+    """The same for within = rows' rows + diag(ridge), in the span of the rows and the means."""
+    totals = np.square(rows).sum(axis=0) + np.square(between).sum(axis=0)
+    # With a ridge, the metric in which it is the identity, since that alone keeps to the span.
+    metric = np.maximum(ridge, _THINNEST**2 * totals) if ridge.any() else totals
+    gains = 1 / np.sqrt(np.where(totals > 0, metric, np.inf))
+    _, s, vh = _active.backend.svd(np.concatenate([rows, between]) * gains, False, True, False)
+    noise = rounding_level(len(gains)) * s[0] + np.linalg.norm(vh * (stored_error * gains), axis=1)
+    span = (vh[s > noise] * gains).T
+    if not span.size:
+        return np.asarray(span)
+    reduced = rows @ span
+    within = reduced.T @ reduced + ridge.any() * np.eye(span.shape[1])
+    return np.asarray(span @ whitening(within, between @ span, np.zeros(span.shape[1])))
+
+
+def _eigenpairs(symmetric: Array) -> tuple[Array, Array]:
+    return _active.backend.eigenpairs(np.ascontiguousarray(symmetric), len(symmetric), 0)

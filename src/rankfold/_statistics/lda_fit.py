@@ -1,0 +1,120 @@
+"""The fitted attributes of linear discriminant analysis."""
+
+from __future__ import annotations
+
+import copy
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _active
+from .._rules import conventional_signs
+from .._types import Array
+from .discriminants import Classes, ledoit_wolf, whitening, wide_whitening
+
+if TYPE_CHECKING:
+    from .._lda import LinearDiscriminantAnalysis
+
+
+def fit_discriminants(
+    asked: LinearDiscriminantAnalysis, classes: Classes, priors: Array
+) -> dict[str, Any]:
+    factors, counts, dtype = classes.factors, classes.counts, classes.table.dtype
+    middle = priors @ classes.offsets
+    offsets = classes.offsets - middle
+    between = offsets * np.sqrt(priors)[:, None]
+    centre = classes.origin + middle / factors
+    stored_error = np.finfo(dtype).eps * (np.abs(centre * factors) + 1)
+
+    pooled = asked.solver == "svd" and asked.covariance_estimator is None
+    shares = counts / counts.sum() if pooled else priors
+    if classes.is_wide and asked.covariance_estimator is None:
+        weights, ridge = _shrunk(asked.shrinkage, classes, shares)
+        rows = classes.rows() * np.sqrt(weights)[classes.labels, None]
+        white = wide_whitening(rows, ridge, between, stored_error)
+    else:
+        white = whitening(_covariance(asked, classes, shares), between, stored_error)
+
+    # A class of prior 0 still gets a place in the subspace that the others span.
+    _, s, vh = _active.backend.svd(between @ white, False, True, False)
+    most = min(len(counts) - 1, len(factors))
+    axes, strengths = np.zeros((most, len(factors))), np.zeros(most)
+    axes[: len(s)], strengths[: len(s)] = vh[:most] @ white.T, s[:most] ** 2
+    axes *= conventional_signs(axes * factors)[:, None]
+    class_scores, axes = offsets @ axes.T, axes * factors
+
+    with np.errstate(divide="ignore", over="ignore", under="ignore", invalid="ignore"):
+        coef = class_scores @ axes
+        intercept = np.log(priors) - np.square(class_scores).sum(axis=1) / 2 - coef @ centre
+        if len(counts) == 2:
+            coef, intercept = coef[1:] - coef[:1], intercept[1:] - intercept[:1]
+        public = {
+            "priors_": priors,
+            "means_": classes.origin + classes.offsets / factors,
+            "xbar_": centre,
+            "scalings_": axes.T,
+            "coef_": coef,
+            "intercept_": intercept,
+            "explained_variance_ratio_": (strengths / (strengths.sum() or 1))[: asked.n_components],
+        }
+        about_mean = classes.offsets - counts @ classes.offsets / counts.sum()
+        within = (
+            classes.rows()
+            if classes.is_wide
+            else classes.within(np.ones(len(counts))) / factors[:, None]
+        )
+        covariance = None
+        if asked.store_covariance or asked.solver != "svd":
+            covariance = (_covariance(asked, classes, priors) / factors / factors[:, None]).astype(
+                dtype
+            )
+        return {name: value.astype(dtype) for name, value in public.items()} | {
+            "_centre": centre,
+            "_centre_residue": middle / factors - (centre - classes.origin),
+            "_axes": axes,
+            "_class_scores": class_scores,
+            "_between_rows": about_mean * np.sqrt(counts)[:, None] / factors,
+            "_within": within / factors,
+            "_within_is_factor": classes.is_wide,
+            "_covariance": covariance,
+        }
+
+
+def _covariance(asked: LinearDiscriminantAnalysis, classes: Classes, shares: Array) -> Array:
+    """The classes' covariances mixed in these shares, in the frame."""
+    if asked.covariance_estimator is None:
+        weights, ridge = _shrunk(asked.shrinkage, classes, shares)
+        return np.asarray(classes.within(weights) + np.diag(ridge))
+    mixed = np.zeros((len(classes.factors),) * 2)
+    for label, share in enumerate(shares):
+        estimator = copy.deepcopy(asked.covariance_estimator)
+        estimator.fit(classes.table[classes.labels == label])
+        if not hasattr(estimator, "covariance_"):
+            raise ValueError(f"{type(estimator).__name__} does not have a covariance_ attribute.")
+        mixed += share * estimator.covariance_
+    return np.asarray(mixed * classes.factors * classes.factors[:, None])
+
+
+def _shrunk(shrinkage: float | str | None, classes: Classes, shares: Array) -> tuple[Array, Array]:
+    """The covariance as a weight for each class's scatter, and a diagonal."""
+    weights, ridge = shares / classes.counts, np.zeros(len(classes.factors))
+    if not shrinkage:
+        return weights, ridge
+    if isinstance(shrinkage, str):
+        rows = classes.rows()
+        for label in range(len(weights)):
+            own = rows[classes.labels == label]
+            amount = ledoit_wolf(own)
+            ridge += amount * weights[label] * np.einsum("ij,ij->j", own, own)
+            weights[label] *= 1 - amount
+        return weights, ridge
+    if classes.is_wide:
+        variances = weights[classes.labels] @ np.square(classes.rows())
+    else:
+        variances = classes.within(weights).diagonal()
+    varies = (variances > 0) | (np.ptp(classes.offsets, axis=0) > 0)
+    if varies.any():
+        # The identity is that of the table's own units.
+        gains = np.minimum(classes.factors[varies] / classes.factors[varies].min(), 1e100) ** 2
+        ridge[varies] = shrinkage * np.mean(variances[varies] / gains) * gains
+    return weights * (1 - shrinkage), ridge

@@ -1,0 +1,159 @@
+"""Hotelling's T² inside the subspace and the residual Q outside it, with their control limits."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from .._types import Array
+from .quantiles import f_quantile
+
+
+@dataclass(frozen=True, eq=False)
+class MonitorResult:
+    """What ``monitor`` returns, with one entry per row.
+
+    Attributes
+    ----------
+    t2, t2_limit : ndarray of shape (n_samples,)
+        The squared distance within the subspace, in standard deviations, and its limit.
+    q, q_limit : ndarray of shape (n_samples,)
+        The squared distance from the subspace, and its limit: infinite if no direction is left.
+    alarm : ndarray of bool, shape (n_samples,)
+        Whether either exceeds its limit.
+    q_contributions : ndarray of shape (n_samples, n_features)
+        The squared residuals that add up to ``q``; NaN where an entry is missing.
+    """
+
+    t2: Array
+    q: Array
+    t2_limit: Array
+    q_limit: Array
+    alarm: Array
+    q_contributions: Array
+
+
+@dataclass(frozen=True)
+class ControlChart:
+    """`peak` and `concentration` are those of the C++ `PcaModel`; `rows` is the training weight."""
+
+    components: Array
+    deviations: Array
+    feature_deviations: Array
+    noise: float
+    peak: float
+    concentration: float
+    rows: float
+    ddof: float
+    alpha: float
+
+    def statistics(self, rows: Array, missing: Array) -> MonitorResult:
+        """Of centred, scaled rows, whose missing entries hold their expectations."""
+        if self.rows <= len(self.components) + 2:
+            raise ValueError(
+                f"Limits for {len(self.components)} components need more than"
+                f" {len(self.components) + 2} training rows, not {self.rows:g}."
+            )
+        scores = rows @ self.components.T
+        t2 = np.square(scores / self.deviations).sum(axis=1)
+        residuals = rows - scores @ self.components
+        everything = np.ones(rows.shape[1], bool)
+        limits = np.tile(self._limits(everything, self.components), (len(rows), 1))
+        for which in _rows_by_pattern(missing):
+            observed = ~missing[which[0]]
+            _, s, basis = np.linalg.svd(self.components[:, observed], full_matrices=False)
+            basis, part = basis[s > 1e-8], rows[np.ix_(which, observed)]
+            residuals[np.ix_(which, observed)] = part - part @ basis.T @ basis
+            limits[which] = self._limits(observed, basis)
+        contributions = np.where(missing, np.nan, residuals * residuals)
+        q, (t2_limit, q_limit) = np.nansum(contributions, axis=1), limits.T.copy()
+        return MonitorResult(
+            t2, q, t2_limit, q_limit, (t2 > t2_limit) | (q > q_limit), contributions
+        )
+
+    def _limits(self, observed: Array, basis: Array) -> tuple[float, float]:
+        """`basis` spans the components within the observed entries."""
+        return self._t2_limit(observed), self._q_limit(observed, basis)
+
+    def _t2_limit(self, observed: Array) -> float:
+        """k (n + 1)(n - ddof) / (n (n - k)) F(k, n - k), for a row that was not in the training set.
+
+        Expected scores vary less than true ones, so k counts only what the observed entries reveal.
+        """
+        k: float = len(self.components)
+        if k and not observed.all():
+            loadings = self.components[:, observed] * self.deviations[:, None]
+            signals = np.linalg.svd(loadings / self.deviations[0], compute_uv=False) ** 2
+            # What is missing of each direction would have been noise alone in a complete row.
+            hidden = (self.noise / self.deviations[0]) ** 2 * np.mean(~observed)
+            k = _rounded(np.sum(signals / (signals + hidden)))
+        if k < 0.01:
+            return math.inf
+        n = self.rows
+        return k * (n + 1) * (n - self.ddof) / (n * (n - k)) * f_quantile(self.alpha, k, n - k)
+
+    def _q_limit(self, observed: Array, basis: Array) -> float:
+        """Q is a weighted sum of chi-squares. One chi-square is fitted to its first three moments."""
+        (k, d), n = self.components.shape, self.rows
+        directions = int(observed.sum()) - len(basis)
+        if directions == 0:
+            return math.inf
+        degrees = n - 1 - k
+        # A new row's residual is a prediction error, and so larger than the training rows' were.
+        mean = (
+            (d - k)
+            * self.noise**2
+            * (n - self.ddof)
+            / degrees
+            * (n + 1)
+            / n
+            * (n - 2)
+            / (degrees - 1)
+        )
+        second, third = self._residual_shape(d - k, degrees)
+        if not observed.all():
+            share, narrowing = self._observed_noise(observed, basis)
+            wider = min(max(second * narrowing, 1 / directions), 1) / second
+            mean, second, third = mean * share, second * wider, third * wider**2
+        freedom = _rounded(second**3 / third**2)
+        quantile = f_quantile(self.alpha, freedom, _rounded(degrees / second))
+        return mean * max(1e-3, 1 + math.sqrt(second * freedom) * (quantile - 1))
+
+    def _residual_shape(self, directions: int, degrees: float) -> tuple[float, float]:
+        """The sums of squares and cubes of the left-out variances, as shares of their total."""
+        if directions == 1:
+            return 1, 1
+        peak = max(self.peak, 1 / directions)
+        least = peak**2 + (1 - peak) ** 2 / (directions - 1)
+        sampled = min(max(self.concentration, least), peak)
+        # Sampling spreads the variances out, which adds 1 / degrees to the sum of squares.
+        second = min(1, max(1 / directions, (sampled - 1 / degrees) / (1 - 1 / degrees)))
+        peak = min(
+            peak, (1 + math.sqrt(max(0, (directions - 1) * (directions * second - 1)))) / directions
+        )
+        return second, max(second**2, peak**3 + (second - peak**2) ** 2 / max(1 - peak, 1e-12))
+
+    def _observed_noise(self, observed: Array, basis: Array) -> tuple[float, float]:
+        """The share of Q's mean that these entries keep, and the factor on its concentration."""
+        unit = self.feature_deviations.max() or 1
+        explained = np.square(self.components * (self.deviations / unit)[:, None]).sum(axis=0)
+        free = np.maximum(1 - np.square(self.components).sum(axis=0), 1e-3)
+        floor = max(1e-3 * (self.noise / unit) ** 2, 1e-12)
+        noises = np.maximum(((self.feature_deviations / unit) ** 2 - explained) / free, floor)
+        kept, still_free = noises[observed], np.maximum(1 - np.square(basis).sum(axis=0), 1e-3)
+        share = float(kept @ still_free / (noises @ free))
+        return share, float(kept**2 @ still_free / (noises**2 @ free)) / share**2
+
+
+def _rounded(degrees: float) -> float:
+    """To few enough digits that rows with different gaps share their quantiles."""
+    return float(f"{degrees:.3g}") if degrees % 1 else float(degrees)
+
+
+def _rows_by_pattern(missing: Array) -> list[Array]:
+    groups: dict[bytes, list[int]] = {}
+    for row in np.flatnonzero(missing.any(axis=1)):
+        groups.setdefault(missing[row].tobytes(), []).append(int(row))
+    return [np.array(rows) for rows in groups.values()]

@@ -1,0 +1,131 @@
+"""How many components to keep."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .. import _arguments as check
+from .._input import as_table, require_finite
+from .._pca import PCA
+from .._rules import count_for_share, default_rtol, normalising_factor
+from .._types import Array, Seed
+
+_METHODS = ("variance", "error", "elbow", "parallel", "threshold", "cv")
+_SHUFFLES = 40
+_FOLDS = 5
+
+
+def choose_rank(
+    X: Any,
+    method: str = "variance",
+    *,
+    target: float | None = None,
+    scale: bool = False,
+    random_state: Seed = None,
+) -> int:
+    """The number of principal components of X that a rule would keep.
+
+    Parameters
+    ----------
+    X : table of shape (n_samples, n_features)
+        "parallel" and "cv" need it dense and in memory; the others take whatever `PCA` takes.
+    method : str
+        - "variance": the fewest whose share reaches ``target``, by default 0.95.
+        - "error": the fewest whose total squared error is at most ``target``.
+        - "elbow": those before the point of the scree plot that is farthest below its chord.
+        - "parallel": those above the ``target`` quantile, by default 0.95, of what X gives with
+          each column shuffled (Horn).
+        - "threshold": those above Gavish and Donoho's threshold for white noise. ``target`` is the
+          noise's standard deviation, if it is known.
+        - "cv": the number that best predicts each entry of held-out rows from the rest of its row.
+    scale : bool
+        Standardise the columns first.
+    random_state : int, NumPy generator or None
+        For "parallel" and "cv". None is a fixed seed.
+
+    Examples
+    --------
+    >>> rf.choose_rank([[12, 5], [8, 5], [10, 6], [10, 4]], target=0.8)
+    1
+    """
+    check.choice("method", method, _METHODS)
+    if method == "error" and target is None:
+        raise ValueError('The method "error" needs a target: the total squared error to allow.')
+    if method in ("elbow", "cv") and target is not None:
+        raise ValueError(f"The method {method!r} takes no target.")
+    if method in ("variance", "parallel"):
+        target = 0.95 if target is None else check.fraction("target", target)
+    level = 0.0 if target is None else check.non_negative("target", target)
+    rng = np.random.default_rng(check.seed(random_state))
+    if method == "variance" and level < 1:
+        return int(PCA(level, scale=scale).fit(X).n_components_)
+
+    model = PCA(scale=scale).fit(X)
+    rows, features = model.n_samples_, model.n_features_in_
+    varying = int(np.count_nonzero(model._feature_deviations))
+    s = model.singular_values_[: min(rows - 1, varying)].astype(float)
+    if not len(s):
+        return 0
+    rank = int(np.sum(s > default_rtol(model.components_.dtype, rows, features) * s[0]))
+    if method == "variance":
+        return min(
+            rank, count_for_share(model.explained_variance_ratio_, 1, model.components_.dtype)
+        )
+    if method == "error":
+        errors = np.hypot.accumulate(s[::-1])[::-1]
+        return min(rank, int(np.sum(errors > np.sqrt(level) * (1 + 1e-12))))
+    if method == "elbow":
+        variances = (s / s[0]) ** 2
+        return max(1, int(np.argmax(np.linspace(1, variances[-1], len(s)) - variances)))
+    if method == "threshold":
+        return min(rank, int(np.sum(s > _threshold(s, max(rows - 1, varying), target))))
+
+    table = as_table(X)
+    require_finite(table, "X", X)
+    standard = ((table - model.mean_.astype(float)) * model._inverse_scale)[
+        :, model._feature_deviations > 0
+    ]
+    unit = normalising_factor(s[0])
+    if method == "parallel":
+        return _parallel(standard * unit, s[:rank] * unit, level, rng)
+    return min(rank, _cross_validated(standard * unit, rng))
+
+
+def _threshold(s: Array, long_side: int, noise: float | None) -> float:
+    """Without a known noise, the median value is matched to that of the Marchenko-Pastur law."""
+    beta = len(s) / long_side
+    optimal = np.sqrt(2 * (beta + 1) + 8 * beta / (beta + 1 + np.sqrt(beta**2 + 14 * beta + 1)))
+    if noise is not None:
+        return float(optimal * np.sqrt(long_side) * noise)
+    # Along x = 1 + beta - 2 sqrt(beta) cos(t), the law's density is in proportion to sin(t)^2 / x.
+    t = (np.arange(4000) + 0.5) * np.pi / 4000
+    x = 1 + beta - 2 * np.sqrt(beta) * np.cos(t)
+    mass = np.cumsum(np.sin(t) ** 2 / x)
+    return float(optimal / np.sqrt(np.interp(mass[-1] / 2, mass, x)) * np.median(s))
+
+
+def _parallel(table: Array, s: Array, quantile: float, rng: np.random.Generator) -> int:
+    chance = [
+        PCA(len(s)).fit(rng.permuted(table, axis=0)).singular_values_ for _ in range(_SHUFFLES)
+    ]
+    return int(np.argmin([*(s > np.quantile(chance, quantile, axis=0) * (1 + 1e-6)), False]))
+
+
+def _cross_validated(table: Array, rng: np.random.Generator) -> int:
+    """An entry predicted by least squares from the rest of its row errs by residual / (1 - leverage)."""
+    if len(table) < 4:
+        raise ValueError(f'The method "cv" needs at least 4 rows, not {len(table)}.')
+    folds = rng.permutation(len(table)) % _FOLDS
+    most = min(table.shape[1], int(np.sum(folds != 0)) - 1) - 1
+    errors = np.zeros(most + 1)
+    for fold in np.unique(folds):
+        model = PCA(most).fit(table[folds != fold])
+        residuals, free = table[folds == fold] - model.mean_, np.ones(table.shape[1])
+        errors[0] += np.vdot(residuals, residuals)
+        for k, axis in enumerate(model.components_, 1):
+            residuals -= np.outer(residuals @ axis, axis)
+            free -= axis**2
+            errors[k] += np.einsum("ij,ij->j", residuals, residuals) @ np.maximum(free, 1e-8) ** -2
+    return int(np.argmax(errors <= errors.min() + 1e-20 * errors[0]))

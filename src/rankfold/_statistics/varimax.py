@@ -1,0 +1,62 @@
+"""Rotating loadings towards simple structure."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from .._errors import ConvergenceWarning, warn
+from .._input import as_table, require_finite
+from .._types import Array
+
+_MOST_SWEEPS = 2000
+
+
+def varimax(loadings: Any) -> tuple[Array, Array]:
+    """The rotation that makes each column's squared loadings vary most, with Kaiser normalisation.
+
+    Parameters
+    ----------
+    loadings : array-like of shape (n_features, n_components)
+        Such as a model's ``correlations_``.
+
+    Returns
+    -------
+    rotated : ndarray
+        ``loadings @ rotation``. Columns are neither reordered nor flipped.
+    rotation : ndarray of shape (n_components, n_components)
+
+    Examples
+    --------
+    >>> rotated, rotation = rf.varimax([[0.8, 0.6], [0.8, 0.6], [-0.6, 0.8]])
+    >>> abs(rotated).round(6)
+    array([[1., 0.], [1., 0.], [0., 1.]])
+    """
+    given = as_table(loadings, "loadings")
+    require_finite(given, "loadings", loadings)
+    lengths = np.hypot.reduce(given, axis=1, dtype=float, initial=0)
+    columns = (given[lengths > 0] / lengths[lengths > 0, None]).T
+    turns = np.eye(len(columns))
+    for _ in range(_MOST_SWEEPS):
+        pairs = itertools.combinations(range(len(columns)), 2)
+        if not sum(_rotate_pair(columns, turns, p, q) for p, q in pairs):
+            break
+    else:
+        warn(f"varimax did not settle in {_MOST_SWEEPS} sweeps.", ConvergenceWarning)
+    return (given @ turns.T).astype(given.dtype), turns.T.astype(given.dtype)
+
+
+def _rotate_pair(columns: Array, turns: Array, p: int, q: int) -> bool:
+    """With the two columns as z = x + iy, the best angle is a quarter of that of var(z^2) (Kaiser)."""
+    squares = (columns[p] + 1j * columns[q]) ** 2
+    spread = squares @ squares - squares.sum() ** 2 / max(1, len(squares))
+    rounding = 1e-13 * np.vdot(squares, squares).real
+    if abs(spread.imag) <= rounding and spread.real >= -rounding:
+        return False
+    angle = np.angle(spread) / 4
+    rotation = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+    for rows in (columns, turns):
+        rows[[p, q]] = rotation @ rows[[p, q]]
+    return True

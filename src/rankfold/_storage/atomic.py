@@ -1,0 +1,35 @@
+"""Writing a file so that readers see the old contents or the new, never a part."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from .._types import PathLike
+
+
+@contextlib.contextmanager
+def replacing(path: PathLike) -> Iterator[BinaryIO]:
+    target = os.path.realpath(path)
+    if os.path.exists(target) and not os.path.isfile(target):  # a pipe or device is not replaced
+        with open(path, "wb") as file:
+            yield file
+        return
+    temporary = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.tmp")
+    try:
+        with open(temporary, "xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        if os.path.exists(target):
+            os.chmod(temporary, os.stat(target).st_mode)
+        os.replace(temporary, target)
+    except OSError as error:
+        if error.filename == temporary:
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            os.remove(temporary)

@@ -1,0 +1,117 @@
+"""Recognising faces by their principal components."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from .._estimator import Estimator
+from .._input import as_floats, require_finite
+from .._labels import as_labels
+from .._pca import PCA
+from .._types import Array
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+_BLOCK_ENTRIES = 1 << 20
+
+
+class Eigenfaces(Estimator):
+    """PCA of images of one size, and recognition by the nearest training image in its scores.
+
+    The methods take a stack of images, or a single one.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        As in `PCA`.
+
+    Attributes
+    ----------
+    mean_face_ : ndarray of an image's shape
+    eigenfaces_ : ndarray of shape (n_components, *image shape)
+    explained_variance_ratio_ : ndarray of shape (n_components,)
+    labels_ : ndarray of shape (n_images,)
+
+    Examples
+    --------
+    >>> dark, light = [[0, 1], [1, 0]], [[9, 8], [8, 9]]
+    >>> faces = rf.images.Eigenfaces(1).fit([dark, light], ["dark", "light"])
+    >>> faces.predict([[[7, 7], [7, 7]]]).tolist()
+    ['light']
+    """
+
+    _STATE: ClassVar = Estimator._STATE | {
+        "_image_shape": "int s",
+        "_mean": "float d",
+        "_components": "float k d",
+        "_scores": "float n k",
+        "explained_variance_ratio_": "float k",
+        "labels_": "any n",
+    }
+
+    def __init__(self, n_components: int | float | None = None) -> None:
+        self.n_components = n_components
+
+    @property
+    def mean_face_(self) -> Array:
+        self._require_fitted()
+        return self._mean.reshape(self._image_shape)
+
+    @property
+    def eigenfaces_(self) -> Array:
+        self._require_fitted()
+        return self._components.reshape(len(self._components), *self._image_shape)
+
+    def fit(self, images: Any, labels: Any = None) -> Self:
+        """Learn from a stack of images. Without labels, each image's label is its index."""
+        stack = as_floats(images, "images")
+        if stack.ndim < 2 or not stack.size:
+            raise ValueError(f"images must be a stack of images, but has shape {stack.shape}.")
+        require_finite(stack, "images")
+        names = (
+            np.arange(len(stack))
+            if labels is None
+            else as_labels(labels, len(stack), "labels").copy()
+        )
+        rows = stack.reshape(len(stack), -1)
+        model = PCA(self.n_components).fit(rows)
+        self._image_shape, self.labels_ = np.array(stack.shape[1:], np.int64), names
+        self._mean, self._components = model.mean_, model.components_
+        self._scores = (rows - self._mean) @ self._components.T
+        self.explained_variance_ratio_ = model.explained_variance_ratio_
+        self._set_features(rows.shape[1], None)
+        return self
+
+    def transform(self, images: Any) -> Array:
+        """Each image's scores."""
+        self._require_fitted()
+        stack, shape = as_floats(images, "images"), tuple(self._image_shape.tolist())
+        leading = stack.shape[: -len(shape)]
+        if stack.shape[len(leading) :] != shape or len(leading) > 1:
+            raise ValueError(
+                f"images must each have shape {shape}, but together have {stack.shape}."
+            )
+        require_finite(stack, "images")
+        centred = stack.reshape(*leading, self.n_features_in_) - self._mean
+        return np.asarray(centred @ self._components.T, stack.dtype)
+
+    def reconstruct(self, images: Any) -> Array:
+        """Each image as the eigenfaces can draw it."""
+        scores = self.transform(images)
+        rows = scores @ self._components + self._mean
+        return np.asarray(rows.reshape(*scores.shape[:-1], *self._image_shape), scores.dtype)
+
+    def predict(self, images: Any) -> Any:
+        """The label of the training image that is nearest in unwhitened scores."""
+        scores = self.transform(images)
+        queries, known = np.atleast_2d(scores), self._scores.astype(float)
+        halves, step = np.square(known).sum(axis=1) / 2, max(1, _BLOCK_ENTRIES // len(known))
+        nearest = np.empty(len(queries), np.intp)
+        for start in range(0, len(queries), step):
+            nearest[start : start + step] = np.argmax(
+                queries[start : start + step] @ known.T - halves, 1
+            )
+        return self.labels_[nearest if scores.ndim == 2 else nearest[0]]
