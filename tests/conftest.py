@@ -9,6 +9,15 @@ import pytest
 import rankfold as rf
 
 
+def pytest_report_header():
+    return f"rankfold back end: {rf.get_backend()}"
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("native") and rf.get_backend() != "native":
+        pytest.skip("a promise of the compiled core")
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
@@ -25,6 +34,11 @@ def threads():
 @pytest.fixture(params=["lapack", "eigen"])
 def either_library(request):
     """Runs a test with NumPy's LAPACK lent to the core, and as native users get it, without."""
+    if rf.get_backend() != "native":
+        if request.param == "eigen":
+            pytest.skip("only the compiled core has Eigen")
+        yield
+        return
     from rankfold import _core
 
     _core.lend_lapack(request.param == "lapack")

@@ -31,8 +31,12 @@ def test_page(page, tmp_path, monkeypatch):
     assert_doctest_passes(page.read_text("utf-8").replace("```", ""), page.name)
 
 
-@pytest.mark.parametrize("name", [name for name in rf.__all__ if not name.startswith("_")])
-def test_docstring(name):
-    text = getattr(rf, name).__doc__
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [(module, name) for module in (rf, rf.images) for name in module.__all__ if name[0] != "_"],
+)
+def test_docstring(module, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = getattr(module, name).__doc__
     assert text
     assert_doctest_passes(text, name)

@@ -58,6 +58,7 @@ def test_a_forked_child_gets_the_same_answer(run_python):
 
 
 @linux_only
+@pytest.mark.native
 def test_a_tiny_job_starts_no_thread(run_python):
     code = """
         import os
@@ -81,6 +82,7 @@ def test_the_environment_sets_the_thread_count(environment, count, run_python):
 
 
 @pytest.mark.parametrize("variable", ["RANKFOLD_NUM_THREADS", "RANKFOLD_ISA"])
+@pytest.mark.native
 def test_a_bad_environment_variable_is_named(variable, run_python):
     code = """
         try:
@@ -117,6 +119,7 @@ def test_a_job_too_large_for_memory_is_refused(rng):
     [((200_000, 128), "auto"), ((128, 200_000), "auto"), ((25_000, 1000), "lanczos")],
 )
 @pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.native
 def test_a_fit_does_not_copy_the_table(shape, solver, order, run_python):
     code = f"""
         def peak_megabytes():

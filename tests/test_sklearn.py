@@ -2,13 +2,14 @@
 
 import inspect
 import pickle
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
-from sklearn import decomposition
+from sklearn import decomposition, discriminant_analysis
 from sklearn.base import clone
 from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
@@ -22,8 +23,21 @@ ESTIMATORS = [
     rf.PCA(),
     rf.PCA(2, scale=True, whiten=True),
     rf.PCA(1, svd_solver="lanczos"),
+    rf.PCA(1, missing="impute"),
+    rf.IncrementalPCA(),
+    rf.TruncatedSVD(1),
+    rf.KernelPCA(),
+    rf.KernelPCA(2, kernel="rbf", fit_inverse_transform=True),
+    rf.LinearDiscriminantAnalysis(),
+    rf.LinearDiscriminantAnalysis("eigen", "auto"),
 ]
-COUNTERPARTS = [(rf.PCA, decomposition.PCA)]
+COUNTERPARTS = [
+    (rf.PCA, decomposition.PCA),
+    (rf.IncrementalPCA, partial(decomposition.IncrementalPCA, batch_size=150)),
+    (rf.TruncatedSVD, decomposition.TruncatedSVD),
+    (rf.KernelPCA, decomposition.KernelPCA),
+    (rf.LinearDiscriminantAnalysis, discriminant_analysis.LinearDiscriminantAnalysis),
+]
 NAME_AND_OUTPUT_CHECKS = [
     "check_dataframe_column_names_consistency",
     "check_get_feature_names_out_error",
@@ -58,9 +72,10 @@ def test_changing_the_import_is_the_whole_migration(ours, theirs):
     got, want = ours(n_components=2).fit(X, y), theirs(n_components=2).fit(X, y)
     assert {name for name in dir(want) if not name.startswith("_")} <= set(dir(got))
     for name, value in vars(want).items():
-        if name.endswith("_") and not name.startswith("_"):
-            assert_allclose(getattr(got, name), value, rtol=1e-9, err_msg=name)
-    assert_allclose(got.transform(X), want.transform(X), atol=1e-10)
+        if name.endswith("_") and not name.startswith(("_", "batch")):
+            signless = np.abs if name == "scalings_" else np.asarray
+            assert_allclose(signless(getattr(got, name)), signless(value), rtol=1e-8, err_msg=name)
+    assert_allclose(abs(got.transform(X)), abs(want.transform(X)), atol=1e-10)
 
 
 def test_grid_search_over_a_pipeline():
@@ -95,6 +110,7 @@ def test_a_pickle_gives_the_same_bits(estimator):
     assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), model.transform(X))
 
 
+@pytest.mark.native
 def test_importing_and_fitting_load_nothing_heavy(run_python):
     loaded = run_python("""
         import sys

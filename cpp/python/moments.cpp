@@ -8,7 +8,10 @@ namespace {
 
 std::vector<double> copy_of(py::handle array) {
   if (array.is_none()) return {};
-  const View<const double> view = view_of<const double>(array);
+  // Arrays that came over a network need not be aligned.
+  const py::object aligned =
+      try_view<const double>(array) ? py::object(as_array(array)) : array.attr("copy")();
+  const View<const double> view = view_of<const double>(aligned);
   std::vector<double> values(view.rows * view.cols);
   copy(view, row_major(values.data(), view.rows, view.cols));
   return values;

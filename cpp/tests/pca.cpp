@@ -1,3 +1,4 @@
+#include <Eigen/Core>
 #include <thread>
 
 #include "check.hpp"
@@ -11,8 +12,9 @@ template <class T>
 static void check_solvers(Index n, Index d, double tolerance) {
   const std::vector<double> values = harmonic(40);
   const std::vector<T> table = with_singular_values<T>(n, d, values, 0.5);
-  for (const PcaSolver solver : {PcaSolver::automatic, PcaSolver::full, PcaSolver::covariance_eigh,
-                                 PcaSolver::gram, PcaSolver::lanczos, PcaSolver::randomized}) {
+  for (const PcaSolver solver :
+       {PcaSolver::automatic, PcaSolver::full, PcaSolver::covariance_eigh, PcaSolver::gram,
+        PcaSolver::lanczos, PcaSolver::randomized, PcaSolver::power, PcaSolver::gradient}) {
     PcaOptions options;
     options.n_components = 5;
     options.solver = solver;
@@ -36,6 +38,16 @@ TEST(column_major_input_is_read_in_place) {
   const std::vector<double> stored = with_singular_values(9, 200, harmonic(8));
   const PcaModel<double> model = fit_pca(column_major(stored.data(), 200, 9));
   CHECK(near(model.singular_values[7], 12.5, 1e-12));
+}
+
+TEST(an_eigen_matrix_passes_without_a_copy) {
+  Eigen::MatrixXd points(4, 3);
+  points << 12, 5, 0, 8, 5, 0, 10, 6, 0, 10, 4, 0;
+  CHECK(view(points).data == points.data());
+  const PcaModel<double> model = fit_pca(view(points.leftCols(2)));
+  Eigen::Matrix<double, 4, 2, Eigen::RowMajor> scores;
+  project(model.projection(), view(points.leftCols(2)), view(scores));
+  CHECK(near(scores(0, 0), 2, 1e-14) && near(scores(3, 1), -1, 1e-14));
 }
 
 TEST(unprojecting_undoes_projecting) {

@@ -50,7 +50,7 @@ def _select_best_fallback() -> None:
         select("numpy")
         meanwhile = f" Numba would help meanwhile, but cannot be imported ({error})."
     warn(
-        "rankfold was installed without its compiled core, since there was no wheel for this platform"
+        "rankfold was installed without its compiled core, since there was no wheel to install"
         f" and no C++ build succeeded. It is using the slower {name} back end. Install GCC or Clang"
         " and reinstall with RANKFOLD_REQUIRE_NATIVE=1, which shows any build error; or set"
         f" RANKFOLD_BACKEND={name} to silence this.{meanwhile}",
@@ -65,7 +65,7 @@ def _native() -> Backend:
         import rankfold._core as core
     except ImportError as error:
         raise ImportError(
-            f"rankfold's compiled core is installed, but does not load: {error}. Reinstall rankfold,"
+            f"rankfold's compiled core is installed, but does not load: {error}. Reinstall it,"
             " or set RANKFOLD_BACKEND=numpy to do without it."
         ) from error
     core.lend_lapack(os.environ.get("RANKFOLD_LAPACK") != "0")

@@ -36,7 +36,7 @@ def set_num_threads(n: int) -> None:
 
 
 def show_config() -> None:
-    """Print the version, back end, instruction set and threads, as a bug report should give them."""
+    """Print the version, back end, instruction set and threads, for a bug report."""
     facts = {"rankfold": __version__, "back end": get_backend(), "threads": get_num_threads()}
     if get_backend() == "native":
         from . import _core

@@ -48,7 +48,7 @@ class GaussianSubspace(Subspace):
 
     @property
     def noise_variance_(self) -> float:
-        """The variance left over, averaged over the ``n_features - n_components`` other directions."""
+        """The variance left over, averaged over the directions that were left out."""
         self._require_fitted()
         return self._noise_deviation * self._noise_deviation
 
@@ -81,9 +81,9 @@ class GaussianSubspace(Subspace):
         return float(self.score_samples(X).mean(dtype=float))
 
     def monitor(self, X: Any, alpha: float = 0.01) -> MonitorResult:
-        """Hotelling's T² and the residual Q of each row, with limits for new rows like the training's.
+        """Hotelling's T² and the residual Q of each row, with control limits for new rows.
 
-        Each statistic exceeds its limit with probability ``alpha`` on Gaussian data. The limits allow
+        On Gaussian data each exceeds its limit with probability ``alpha``. The limits allow
         for the size of the training set and, if the model imputes, for each row's missing entries.
         """
         if not 0 < non_negative("alpha", alpha) < 1:
@@ -129,7 +129,7 @@ class GaussianSubspace(Subspace):
             return np.asarray(matrix, self.components_.dtype)
 
     def _log_likelihoods(self, table: Array, X: Any) -> Array:
-        """A row with missing entries gets the density of the others: the joint over the conditional."""
+        """With entries missing, the density of the rest: the joint over the conditional."""
         deviations, noise = self._floored_deviations()
         left_out = self.n_features_in_ - len(deviations)
         log_widths = np.log(2 * np.pi) / 2 - np.log(self._inverse_scale, dtype=float)

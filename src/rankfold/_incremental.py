@@ -82,6 +82,7 @@ class IncrementalPCA(GaussianSubspace):
 
     _moments: Moments
     _sketch: Sketch
+    batch_size_: int
 
     def __init__(
         self,
@@ -189,7 +190,7 @@ class IncrementalPCA(GaussianSubspace):
 
     def __getattr__(self, name: str) -> Any:
         if name not in _RESULTS or "_moments" not in vars(self):
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            return object.__getattribute__(self, name)  # raises what a property raised
         try:
             self._solve()
         except ValueError as error:

@@ -71,6 +71,11 @@ class KernelPCA(Transformer):
         "_dual_axes": "float n k",
     }
 
+    eigenvalues_: Array
+    eigenvectors_: Array
+    dual_coef_: Array
+    X_transformed_fit_: Array
+
     def __init__(
         self,
         n_components: int | None = None,
@@ -119,7 +124,7 @@ class KernelPCA(Transformer):
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Find the components. A kernel matrix too large for memory raises ``MemoryError`` at once."""
+        """Find the components. A kernel matrix too large for memory is refused at once."""
         self._check_arguments()
         names, table = names_of(getattr(X, "columns", None)), _finite(_table(X), X)
         rows, features = table.shape
@@ -192,7 +197,7 @@ class KernelPCA(Transformer):
             and self.kernel == "precomputed"
         ):
             raise ValueError(
-                "Cannot fit_inverse_transform with a precomputed kernel: it has no rows to map back to."
+                "Cannot fit_inverse_transform with a precomputed kernel: there are no rows."
             )
 
     def _kernel(self, gamma: float, to_be_centred: bool) -> kernels.Kernel:
@@ -204,7 +209,9 @@ class KernelPCA(Transformer):
         self, matrix: Array, count: int, dtype: np.dtype[Any]
     ) -> tuple[Array, Array, Array]:
         """Of the matrix once it is centred, which happens in place; and its column means."""
-        largest = max(matrix.max(), -matrix.min())
+        with np.errstate(all="ignore"):
+            means = matrix.mean(axis=1)
+        largest = np.abs([means, matrix.diagonal(), matrix[0]]).max()
         if not np.isfinite(largest):
             raise ValueError("The kernel gave NaN or infinity. Check its parameters, or scale X.")
         noise = rounding_level(len(matrix)) * len(matrix) ** 0.5 * largest
@@ -212,7 +219,7 @@ class KernelPCA(Transformer):
             noise = max(noise, float(np.finfo(dtype).eps) * len(matrix) ** 0.5 * largest)
             if np.abs(matrix - matrix.T).max() > 1e-4 * largest:
                 raise ValueError("A precomputed kernel matrix must be symmetric.")
-        means, unit = matrix.mean(axis=1), normalising_factor(largest)
+        unit = normalising_factor(largest)
         offsets = means - means.mean() / 2
         for start in range(0, len(matrix), 32):
             block = matrix[start : start + 32]

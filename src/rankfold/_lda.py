@@ -157,7 +157,7 @@ class LinearDiscriminantAnalysis(Transformer):
         most = min(len(classes) - 1, table.shape[1])
         if (self.n_components or 0) > most:
             raise ValueError(
-                f"n_components cannot be larger than min(n_features, n_classes - 1), which is {most}."
+                f"n_components cannot be larger than min(n_features, n_classes - 1) = {most}."
             )
         priors = self._priors(counts)
         try:
@@ -196,7 +196,8 @@ class LinearDiscriminantAnalysis(Transformer):
         """The logarithm of each class's posterior probability, exact even where that underflows."""
         evidence, dtype = self._evidence(X, relative=True)
         evidence -= evidence.max(axis=1, keepdims=True)
-        return np.asarray(evidence - np.log(np.exp(evidence).sum(axis=1, keepdims=True)), dtype)
+        evidence = evidence.astype(dtype)
+        return np.asarray(evidence - np.log(np.exp(evidence).sum(axis=1, keepdims=True)))
 
     def predict_proba(self, X: Any) -> Array:
         """Each class's posterior probability."""
@@ -209,7 +210,7 @@ class LinearDiscriminantAnalysis(Transformer):
         return float(np.average(right, weights=as_weights(sample_weight, len(right))))
 
     def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
-        """Under scikit-learn's metadata routing, whether or by what name weights reach ``score``."""
+        """For metadata routing: whether, or by what name, weights reach ``score``."""
         return self._request_weights("score", sample_weight)
 
     def _check_arguments(self) -> None:

@@ -49,7 +49,7 @@ class PCA(GaussianSubspace):
     ddof : float
         Variances are divided by ``n_samples - ddof``.
     missing : {"raise", "impute"}
-        With "impute", the fit fills NaN by iterated low-rank imputation, and a row is scored from the
+        With "impute", NaN is filled by iterated low-rank imputation, and a row is scored from the
         entries that it has.
     svd_solver : str
         "auto" takes the cheapest route, and a more accurate one if that misses the accuracy rule.
@@ -166,7 +166,7 @@ class PCA(GaussianSubspace):
         return self._in_container(self._transform(self._fit(X, sample_weight, progress), X), X)
 
     def impute(self, X: Any) -> Array:
-        """A copy of X, with each missing entry replaced by its expectation given the rest of its row."""
+        """A copy of X, with missing entries set to their expectations given the rest."""
         table = self._matching_table(X)
         return np.array(self._imputed(table, "X", X))
 
@@ -230,7 +230,7 @@ class PCA(GaussianSubspace):
 
 
 def _with_missing(table: Array | Source, X: Any) -> Array | None:
-    """The table as an array, if it has NaN. Imputation fits it many times over, so needs it in memory."""
+    """The table as an array, if it has NaN. Imputation refits it, so needs it in memory."""
     if isinstance(table, Source):
         if not isinstance(X, np.ndarray) and not hasattr(X, "columns"):
             return None  # the fit refuses any NaN that it meets

@@ -41,7 +41,7 @@ def count_for_share(shares: Array, fraction: float, dtype: np.dtype[Any]) -> int
 def conventional_signs(vectors: Array) -> Array:
     """For each vector along the last axis, 1 or -1: whichever makes its largest entry positive.
 
-    Entries within `SIGN_TIE` of the largest are tied, and the first decides, so that rounding cannot.
+    Entries within `SIGN_TIE` of the largest are tied. The first decides, so rounding cannot.
     """
     if not vectors.size:
         return np.ones(vectors.shape[:-1], vectors.dtype)

@@ -113,7 +113,7 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
     Examples
     --------
     >>> best = rf.low_rank([[12, 0, 0], [0, 4, 0], [0, 0, 3]], energy=0.8)
-    >>> best.rank, best.frobenius_error, best.spectral_error
+    >>> best.rank, round(best.frobenius_error, 9), round(best.spectral_error, 9)
     (1, 5.0, 4.0)
     """
     matrix, dtype = as_matrix_or_operator(a, "a")

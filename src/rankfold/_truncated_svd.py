@@ -31,7 +31,7 @@ _ALGORITHMS = {
 
 
 class TruncatedSVD(Subspace):
-    """Projection onto the leading right singular vectors, with no centring: latent semantic analysis.
+    """Projection onto the leading right singular vectors, uncentred: latent semantic analysis.
 
     It takes the same kinds of table as `PCA`, and converges by default.
 

@@ -29,9 +29,12 @@ def _result_type(a: Array) -> Any:
 
 @overload(_result_type)  # type: ignore[untyped-decorator]
 def _choose_result_type(a: Any) -> Any:
-    if a.dtype == numba.float32:
-        return lambda a: np.float32
-    return None if a.dtype in numba.types.complex_domain else lambda a: np.float64
+    dtype = np.float32 if a.dtype == numba.float32 else np.float64
+
+    def body(a: Any) -> Any:
+        return dtype
+
+    return None if a.dtype in numba.types.complex_domain else body
 
 
 @compiled

@@ -14,7 +14,9 @@ def test_the_solution_is_exact_to_rounding_at_any_condition(shape, condition, no
     a = with_singular_values(rng, *shape, np.geomspace(1, 1 / condition, 6))
     b = a @ rng.standard_normal(shape[1]) + noise * rng.standard_normal(shape[0])
     want = oracle.shortest_solution(a, b, 6)
-    rounding = 1e-15 if shape[0] >= shape[1] or condition < 1e12 else 1e-15 * condition
+    # Only the core refines the row space of a wide matrix, and only at clearly full rank.
+    exact = shape[0] >= shape[1] or (condition < 1e12 and rf.get_backend() == "native")
+    rounding = 1e-15 * (1 if exact else condition)
     assert np.abs(rf.lstsq(a, b)[0] - want).max() <= rounding * np.abs(want).max()
 
 

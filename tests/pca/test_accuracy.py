@@ -11,8 +11,8 @@ import oracle
 import rankfold as rf
 from matrices import SPECTRA, decaying, with_deviations
 
-SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "randomized"]
-SQUARING = ["covariance_eigh", "gram"]
+SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "randomized", "gradient"]
+SQUARING = ["covariance_eigh", "gram", "gradient"]
 DTYPES = [np.float64, np.float32]
 
 
@@ -148,6 +148,7 @@ def test_power_iteration_on_separated_spectra(spectrum, shape, dtype, rng):
     assert_exact_and_honest(rf.PCA(3, svd_solver="power").fit(X), X)
 
 
+@pytest.mark.native
 def test_power_iteration_warns_on_a_tight_cluster(rng):
     X = with_deviations(rng, 50, 3, [1, 1 - 1e-6, 0.1])
     with pytest.warns(rf.ConvergenceWarning):

@@ -47,6 +47,7 @@ def test_a_tiny_squared_error_does_not_cancel(rng):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize(("d", "k"), [(1, 1), (7, 3), (130, 11), (1100, 270)])
+@pytest.mark.native
 def test_a_row_has_the_same_bits_alone_and_in_any_batch(d, k, dtype, rng):
     X = rng.standard_normal((301, d)).astype(dtype)
     model = rf.PCA(k, whiten=True).fit(X)

@@ -9,7 +9,17 @@ import oracle
 import rankfold as rf
 from matrices import decaying, with_deviations
 
-SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "arpack", "randomized", "power"]
+SOLVERS = [
+    "auto",
+    "full",
+    "covariance_eigh",
+    "gram",
+    "lanczos",
+    "arpack",
+    "randomized",
+    "power",
+    "gradient",
+]
 
 
 @pytest.mark.parametrize("solver", SOLVERS)

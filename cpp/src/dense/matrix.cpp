@@ -62,6 +62,14 @@ void copy(ConstSpan source, Span target) {
   }
 }
 
+void add_into(Span target, ConstSpan source) {
+  for (Index i = 0; i < target.rows; ++i) {
+    double* row = target.row(i);
+    const double* added = source.row(i);
+    for (Index j = 0; j < target.cols; ++j) row[j] += added[j];
+  }
+}
+
 void mirror_lower_triangle(Span square) {
   constexpr Index kStrip = 16;
   for (Index first = 0; first < square.rows; first += kStrip) {

@@ -60,6 +60,7 @@ class Matrix {
 };
 
 void copy(ConstSpan source, Span target);
+void add_into(Span target, ConstSpan source);  // over the target's shape; rows are contiguous
 void mirror_lower_triangle(Span square);
 void fill(Span target, double value);
 void scale(double* values, Index count, double factor);

@@ -4,17 +4,6 @@
 #include "runtime/team.hpp"
 
 namespace rankfold {
-namespace {
-
-void add_into(Span target, ConstSpan source) {
-  for (Index i = 0; i < target.rows; ++i) {
-    double* row = target.row(i);
-    const double* added = source.row(i);
-    for (Index j = 0; j < target.cols; ++j) row[j] += added[j];
-  }
-}
-
-}  // namespace
 
 ClassScatter class_scatter(const Table& table, const Index* labels, ConstSpan shifts,
                            const double* factors, const double* weights) {

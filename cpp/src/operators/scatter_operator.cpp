@@ -46,12 +46,7 @@ void ScatterOperator::sum_over_blocks(ConstSpan vectors, Span total, Use use) {
           use(block, scores, own.sum.span(), ahead);
         }
       },
-      [&](Index, int member) {
-        for (Index i = 0; i < total.rows; ++i) {
-          double *target = total.row(i), *source = scratch_[member].sum.row(i);
-          for (Index j = 0; j < total.cols; ++j) target[j] += source[j];
-        }
-      });
+      [&](Index, int member) { add_into(total, scratch_[member].sum); });
 }
 
 void ScatterOperator::apply(ConstSpan vectors, Span images) {

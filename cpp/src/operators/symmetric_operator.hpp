@@ -30,7 +30,7 @@ class SymmetricMatrixOperator final : public SymmetricOperator {
   explicit SymmetricMatrixOperator(ConstSpan matrix) : matrix_(matrix) {}
 
   Index size() const override { return matrix_.rows; }
-  void apply(ConstSpan vectors, Span images) override { dot_rows(vectors, matrix_, images); }
+  void apply(ConstSpan vectors, Span images) override;
   double flops_per_vector() const override { return 2 * double(size()) * double(size()); }
   bool is_factored() const override { return false; }
 

@@ -23,7 +23,7 @@ RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
 Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t seed) {
   if (const auto budget = matrix_pass_budget(symmetric.rows, count, Precision::float64)) {
     SymmetricMatrixOperator op(symmetric);
-    RitzPairs pairs = lanczos(op, [&](const Values&) { return LanczosGoal{count, 0}; },
+    RitzPairs pairs = lanczos(op, [&](const Values&) { return LanczosGoal{count, 1e-11}; },
                               {kLanczosBlock, *budget, seed, 0});
     if (pairs.converged) return {std::move(pairs.values), std::move(pairs.vectors)};
   }

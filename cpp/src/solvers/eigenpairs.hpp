@@ -12,7 +12,7 @@ namespace rankfold {
 RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
                               FunctionRef<LanczosGoal(const Values&)> goal, LanczosOptions options);
 
-// The first `count`, to rounding level, by Lanczos or by tridiagonalisation as is cheaper. The
+// The first `count`, to 1e-11 or better, by Lanczos or by tridiagonalisation as is cheaper. The
 // matrix is finite and scaled to about 1.
 Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t seed);
 

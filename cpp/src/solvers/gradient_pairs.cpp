@@ -27,7 +27,8 @@ class Descent {
   void descend(Index first) {
     const Index added = std::min(width_ - first, basis_.rows() - rows_);
     copy(gradient_.row_range(first, added), basis_.row_range(rows_, added));
-    step(rows_, rows_ + added);
+    // The images are updated along with the basis, and drift from it unless taken afresh at times.
+    step(++steps_ % 8 == 0 ? 0 : rows_, rows_ + added);
   }
 
   bool is_exact() const { return exact_; }
@@ -67,7 +68,7 @@ class Descent {
 
   SymmetricOperator& op_;
   Random random_;
-  Index width_ = 0, rows_ = 0;
+  Index width_ = 0, rows_ = 0, steps_ = 0;
   bool exact_ = false;
   Matrix basis_, images_, gradient_;
 };

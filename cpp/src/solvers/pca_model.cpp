@@ -14,10 +14,11 @@ namespace {
 Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& spectrum) {
   const Index features = count_of(problem.data.squares);
   Index found = std::min(spectrum.kept, spectrum.vectors.rows());
-  while (found > 0 &&
-         spectrum.values[found - 1] <= problem.stable_allowance(0, spectrum.values[0])) {
-    --found;
-  }
+  const auto rounding = [&](Index i) {
+    return problem.stable_allowance(0, spectrum.values[0]) +
+           (spectrum.stopped_short ? 0 : spectrum.errors[i]);
+  };
+  while (found > 0 && spectrum.values[found - 1] <= rounding(found - 1)) --found;
   Matrix axes = Matrix::uninitialised(spectrum.kept, features);
   const Span leading = axes.row_range(0, found), vectors = spectrum.vectors.row_range(0, found);
   Index orthonormal = found;

@@ -18,19 +18,6 @@ constexpr std::size_t kHeaderBytes = 20, kChecksumBytes = 4;
   throw BadModelFile("The model file " + reason + ".");
 }
 
-// CRC-32, as zlib has it.
-std::uint32_t checksum(std::string_view bytes) {
-  std::array<std::uint32_t, 256> table;
-  for (std::uint32_t byte = 0; byte < 256; ++byte) {
-    std::uint32_t rest = byte;
-    for (int bit = 0; bit < 8; ++bit) rest = rest >> 1 ^ (rest & 1 ? 0xedb88320 : 0);
-    table[byte] = rest;
-  }
-  std::uint32_t sum = 0xffffffff;
-  for (const char byte : bytes) sum = table[(sum ^ std::uint8_t(byte)) & 0xff] ^ sum >> 8;
-  return ~sum;
-}
-
 void append_integer(std::string& bytes, std::uint64_t value, unsigned width) {
   for (unsigned i = 0; i < width; ++i) bytes += char(value >> 8 * i);
 }
@@ -90,6 +77,18 @@ double entry_count(const Archive::Shape& shape) {
 }
 
 }  // namespace
+
+std::uint32_t checksum(std::string_view bytes) {
+  std::array<std::uint32_t, 256> table;
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    std::uint32_t rest = byte;
+    for (int bit = 0; bit < 8; ++bit) rest = rest >> 1 ^ (rest & 1 ? 0xedb88320 : 0);
+    table[byte] = rest;
+  }
+  std::uint32_t sum = 0xffffffff;
+  for (const char byte : bytes) sum = table[(sum ^ std::uint8_t(byte)) & 0xff] ^ sum >> 8;
+  return ~sum;
+}
 
 Archive Archive::parse(const std::string& bytes) {
   const std::string_view all = bytes;

@@ -5,11 +5,15 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "rankfold/view.hpp"
 
 namespace rankfold {
+
+// CRC-32, as zlib has it.
+std::uint32_t checksum(std::string_view bytes);
 
 class Archive {
  public:

@@ -1,4 +1,4 @@
-"""How Numba compiles the loops: without the GIL, and never in parallel, which aborts after a fork."""
+"""Numba compiles without the GIL, and never in parallel, which aborts after a fork."""
 
 from __future__ import annotations
 

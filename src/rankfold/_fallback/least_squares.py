@@ -32,7 +32,7 @@ def least_squares(a: Array, b: Array, rcond: float | None) -> tuple[Array, Array
     passes = 40 if rank and EPS * s[0] < s[-1] / 4 else 1
     for j, side in enumerate(b.T):
         solution = side @ u @ shortest
-        # Where units differ by nearly 1 / eps, the shortest steps lose the fit; the others restore it.
+        # Where units differ by nearly 1 / eps, the shortest steps lose the fit. The rest mend it.
         for moves in [steps] if shortest is steps else [shortest, steps]:
             solution, sums[j] = _refined(a, side, solution, steps, moves, passes)
         x[live, j] = solution

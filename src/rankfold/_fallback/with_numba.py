@@ -37,7 +37,7 @@ _power_loop = compiled(power.power_loop)
 
 class NumbaBackend(NumpyBackend):
     @staticmethod
-    def power_loop(a: Array, *more: Any) -> Any:  # type: ignore[override]
+    def power_loop(a: Array, *more: Any) -> Any:
         return (_power_loop if len(a) <= 128 else power.power_loop)(a, *more)
 
     @staticmethod

@@ -37,7 +37,10 @@ def assemble(
             else:
                 converged = False
 
-    axes = _axes(problem, spectrum, values[:kept] > problem.stable_allowance(0, largest))
+    rounding = problem.stable_allowance(0, largest) + _padded(spectrum.errors, kept) * (
+        not spectrum.stopped_short
+    )
+    axes = _axes(problem, spectrum, values[:kept] > rounding)
     inverse_scale = np.where(scaled & (columns.factor > 0), columns.factor, 1)
     degrees, unit, dtype = columns.degrees, columns.unit, columns.dtype
     with np.errstate(all="ignore"):  # a variance may leave the range where its root does not
@@ -83,12 +86,18 @@ def _padded(values: Array, length: int) -> Array:
     return np.concatenate([values[:length], np.zeros(max(0, length - len(values)))])
 
 
+def _arbitrary(rows: int, columns: int) -> Array:
+    """The numbers of the core's SplitMix64, so that every back end picks the same directions."""
+    bits = np.arange(1, rows * columns + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    for shift, multiplier in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(multiplier)
+    return np.asarray(((bits >> np.uint64(12)) + 0.5) * 2.0**-51 - 1).reshape(rows, columns)
+
+
 def _axes(problem: Problem, spectrum: Spectrum, has_variance: Array) -> Array:
     """Directions without variance are arbitrary, and come from a fixed seed on every route."""
     axes = spectrum.vectors[: int(has_variance.sum())] * (problem.columns.factor > 0)
-    arbitrary = np.random.default_rng(0).uniform(
-        -1, 1, (len(has_variance) - len(axes), problem.features)
-    )
+    arbitrary = _arbitrary(len(has_variance) - len(axes), problem.features)
     if len(arbitrary) or np.abs(np.linalg.norm(axes, axis=1) - 1).max(initial=0) > 1e-14:
         axes = np.linalg.qr(np.concatenate([axes, arbitrary]).T)[0].T
     return np.asarray(axes * conventional_signs(axes)[:, None] + 0.0)

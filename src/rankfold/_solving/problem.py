@@ -31,7 +31,7 @@ class Problem:
             )
         if self.request == "mle" and most < self.features:
             raise ValueError(
-                f"n_components='mle' needs at least as many samples as features, but there are {shape}."
+                f"n_components='mle' needs at least as many samples as features, not {shape}."
             )
 
     def stable_allowance(self, values: Array | float, largest: float) -> Array:

@@ -11,7 +11,7 @@ from .._types import Array
 
 
 def triplets(a: Operator, span: Array, *, transposed: bool = False) -> tuple[Array, ...]:
-    """`(u, s, vh, residuals)` of `a`, or of its transpose. Squaring has not touched these values."""
+    """`(u, s, vh, residuals)` of `a` or its transpose, with values untouched by squaring."""
     turn, s, left = _active.backend.svd(np.ascontiguousarray(a.apply(span)), False, True, False)
     right, unit = turn.T @ span, normalising_factor(s[0])
     residuals = (

@@ -96,7 +96,7 @@ def _summarised(
 ) -> Any:
     if len(raw) == 0 or (weights is not None and not weights.any()):
         return None
-    return on_block(job[0], raw, name, start, weights)
+    return on_block(job[0], raw, name, start, None if weights is None else weights.copy())
 
 
 def _combined(combine: Callable[[Any, Any], Any], *parts: Any) -> Any:

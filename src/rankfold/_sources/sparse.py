@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -132,7 +133,7 @@ class SparseSource(SlicedSource):
         cuts = np.unique(
             [0, *np.searchsorted(starts, np.arange(0, starts[-1], step)), len(starts) - 1]
         )
-        for first, end in zip(cuts[:-1], cuts[1:], strict=True):
+        for first, end in itertools.pairwise(cuts):
             span = slice(starts[first], starts[end])
             arrays = values[span], indices[span], starts[first : end + 1] - starts[first]
             chunk = scipy.sparse.csr_matrix(arrays, (end - first, length), copy=True)

@@ -51,7 +51,7 @@ class Conditional:
         return np.asarray(volumes)
 
     def _groups(self, missing: Array) -> Iterator[tuple[Array, Array, Array]]:
-        """Rows that miss equally many entries: their indices, those columns, and each one's W_m'."""
+        """Rows that miss equally many entries: their indices, those columns, and each W_m'."""
         counts = missing.sum(axis=1)
         for count in np.unique(counts[counts > 0]):
             rows = np.flatnonzero(counts == count)

@@ -1,4 +1,4 @@
-"""Fitting through missing entries: fill them from the model, refit, and repeat until they settle."""
+"""Fitting through missing entries: fill them from the model and refit, until they settle."""
 
 from __future__ import annotations
 
@@ -70,7 +70,7 @@ def fit_through_missing(
     warn_if_short(fit, settings)
     if not settled:
         warn(
-            f"After {rounds} rounds, imputed values still move by {np.abs(change).max():.1e} of their"
+            f"After {rounds} rounds, imputed values move by {np.abs(change).max():.1e} of their"
             " column's spread. Keep fewer components, or raise max_iter.",
             ConvergenceWarning,
         )

@@ -21,7 +21,7 @@ _BLOCK_ROWS = 256
 class Kernel:
     """With `to_be_centred`, it may differ from the true kernel by terms that centring removes.
 
-    That lets it drop an offset of the data, and the RBF kernel's constant 1, which would both cancel.
+    That lets it drop an offset of the data and the RBF kernel's constant 1, which would cancel.
     """
 
     kind: str | Callable[..., float]

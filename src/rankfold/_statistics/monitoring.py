@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -78,7 +79,7 @@ class ControlChart:
         return self._t2_limit(observed), self._q_limit(observed, basis)
 
     def _t2_limit(self, observed: Array) -> float:
-        """k (n + 1)(n - ddof) / (n (n - k)) F(k, n - k), for a row that was not in the training set.
+        """k (n + 1)(n - ddof) / (n (n - k)) F(k, n - k), for a row outside the training set.
 
         Expected scores vary less than true ones, so k counts only what the observed entries reveal.
         """
@@ -95,7 +96,7 @@ class ControlChart:
         return k * (n + 1) * (n - self.ddof) / (n * (n - k)) * f_quantile(self.alpha, k, n - k)
 
     def _q_limit(self, observed: Array, basis: Array) -> float:
-        """Q is a weighted sum of chi-squares. One chi-square is fitted to its first three moments."""
+        """Q is a weighted sum of chi-squares. A single one is fitted to three of its moments."""
         (k, d), n = self.components.shape, self.rows
         directions = int(observed.sum()) - len(basis)
         if directions == 0:
@@ -119,7 +120,7 @@ class ControlChart:
             mean, second, third = mean * share, second * wider, third * wider**2
         freedom = _rounded(second**3 / third**2)
         quantile = f_quantile(self.alpha, freedom, _rounded(degrees / second))
-        return mean * max(1e-3, 1 + math.sqrt(second * freedom) * (quantile - 1))
+        return float(mean * max(1e-3, 1 + math.sqrt(second * freedom) * (quantile - 1)))
 
     def _residual_shape(self, directions: int, degrees: float) -> tuple[float, float]:
         """The sums of squares and cubes of the left-out variances, as shares of their total."""
@@ -137,14 +138,33 @@ class ControlChart:
 
     def _observed_noise(self, observed: Array, basis: Array) -> tuple[float, float]:
         """The share of Q's mean that these entries keep, and the factor on its concentration."""
-        unit = self.feature_deviations.max() or 1
-        explained = np.square(self.components * (self.deviations / unit)[:, None]).sum(axis=0)
-        free = np.maximum(1 - np.square(self.components).sum(axis=0), 1e-3)
+        mean, squares = _residual_moments(self._sensor_noises[observed], basis)
+        whole_mean, whole_squares = _residual_moments(self._sensor_noises, self.components)
+        return mean / whole_mean, squares / whole_squares * (whole_mean / mean) ** 2
+
+    @functools.cached_property
+    def _sensor_noises(self) -> Array:
+        """Independent noises whose residuals would have each column's residual variance.
+
+        Those are (P * P) noises, for the projector P off the components. Multiplicative updates
+        solve that without going negative.
+        """
+        v, unit = self.components, self.feature_deviations.max() or 1
+        leverages = np.square(v).sum(axis=0)
+        explained = np.square(v * (self.deviations / unit)[:, None]).sum(axis=0)
         floor = max(1e-3 * (self.noise / unit) ** 2, 1e-12)
-        noises = np.maximum(((self.feature_deviations / unit) ** 2 - explained) / free, floor)
-        kept, still_free = noises[observed], np.maximum(1 - np.square(basis).sum(axis=0), 1e-3)
-        share = float(kept @ still_free / (noises @ free))
-        return share, float(kept**2 @ still_free / (noises**2 @ free)) / share**2
+        target = noises = np.maximum((self.feature_deviations / unit) ** 2 - explained, floor)
+        for _ in range(30):
+            residual = (1 - 2 * leverages) * noises + np.sum((v * noises) @ v.T @ v * v, axis=0)
+            noises = np.clip(noises * target / np.maximum(residual, floor), floor, 100 * target)
+        return np.asarray(noises)
+
+
+def _residual_moments(noises: Array, basis: Array) -> tuple[float, float]:
+    """The traces of P N and of its square, for noises N and the projector P off the basis."""
+    leverages, inside = np.square(basis).sum(axis=0), (basis * noises) @ basis.T
+    squares = noises**2 @ (1 - 2 * leverages) + np.vdot(inside, inside)
+    return max(float(noises @ (1 - leverages)), 1e-100), max(float(squares), 1e-200)
 
 
 def _rounded(degrees: float) -> float:

@@ -114,7 +114,7 @@ def _parallel(table: Array, s: Array, quantile: float, rng: np.random.Generator)
 
 
 def _cross_validated(table: Array, rng: np.random.Generator) -> int:
-    """An entry predicted by least squares from the rest of its row errs by residual / (1 - leverage)."""
+    """An entry predicted from the rest of its row errs by residual / (1 - leverage)."""
     if len(table) < 4:
         raise ValueError(f'The method "cv" needs at least 4 rows, not {len(table)}.')
     folds = rng.permutation(len(table)) % _FOLDS

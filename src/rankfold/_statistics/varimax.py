@@ -49,7 +49,7 @@ def varimax(loadings: Any) -> tuple[Array, Array]:
 
 
 def _rotate_pair(columns: Array, turns: Array, p: int, q: int) -> bool:
-    """With the two columns as z = x + iy, the best angle is a quarter of that of var(z^2) (Kaiser)."""
+    """With the columns as z = x + iy, the best angle is a quarter of var(z^2)'s (Kaiser)."""
     squares = (columns[p] + 1j * columns[q]) ** 2
     spread = squares @ squares - squares.sum() ** 2 / max(1, len(squares))
     rounding = 1e-13 * np.vdot(squares, squares).real

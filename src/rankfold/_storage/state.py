@@ -67,6 +67,9 @@ class Stored:
 
     def _restore(self, entries: dict[str, Any]) -> None:
         parts: dict[str, dict[str, Any]] = {}
+        for name, value in list(entries.items()):  # a pickle's buffers need not be aligned
+            if isinstance(value, np.ndarray) and not value.flags.aligned:
+                entries[name] = value.copy()
         for attribute in self._STATE:
             owner, _, field = attribute.partition(".")
             if (name := _entry_name(attribute)) in entries:
@@ -90,7 +93,7 @@ class Stored:
         """The entries, if their types and shapes fit together, with None for those that may be."""
         entries = dict(entries)
         counts = {"d": entries.get("n_features_in"), "k": entries.get("n_components")}
-        lengths = {letter: count for letter, count in counts.items() if np.ndim(count) == 0}
+        lengths = {letter: count for letter, count in counts.items() if isinstance(count, int)}
         for attribute, description in cls._schema(entries).items():
             name, (kind, *dimensions) = _entry_name(attribute), description.split()
             if entries.get(name) is None:

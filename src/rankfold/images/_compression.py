@@ -85,7 +85,7 @@ def compress(
     energy : float
         The share of the sum of squared pixels to keep.
     psnr : float
-        The peak signal-to-noise ratio to reach, in decibels. The peak is 255 for uint8 and 65535 for
+        The peak signal-to-noise ratio to reach, in dB. The peak is 255 for uint8 and 65535 for
         uint16; otherwise it is the least of 1, 255 and the largest magnitude that holds the pixels.
 
     Examples
@@ -100,7 +100,7 @@ def compress(
     pixels = as_floats(image, "image").astype(float, copy=False)
     if pixels.ndim not in (2, 3) or not pixels.size:
         raise ValueError(
-            f"image must have shape (height, width) or (height, width, channels), not {pixels.shape}."
+            f"image must be (height, width) or (height, width, channels), not {pixels.shape}."
         )
     require_finite(pixels.reshape(len(pixels), -1), "image")
     dtype = np.asarray(image).dtype

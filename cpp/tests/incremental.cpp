@@ -1,0 +1,27 @@
+#include "check.hpp"
+#include "matrices.hpp"
+#include "rankfold/rankfold.hpp"
+
+using namespace rankfold;
+using namespace tests;
+
+TEST(batches_and_merges_give_the_whole_tables_model) {
+  const std::vector<double> table = with_singular_values(100, 9, harmonic(8), 1e6);
+  const View<const double> rows = row_major(table.data(), 100, 9);
+  IncrementalPca first, second;
+  for (Index i = 0; i < 30; ++i) first.partial_fit(rows.row_range(i, 1));
+  second.partial_fit(rows.row_range(30, 70));
+  first.merge(second);
+  const PcaModel<double> got = first.solve<double>(), want = fit_pca(rows);
+  for (Index k = 0; k < 8; ++k) CHECK(near(got.singular_values[k], want.singular_values[k], 1e-11));
+}
+
+TEST(a_rejected_batch_changes_nothing) {
+  const double good[] = {1, 2, 3, 5}, bad[] = {1, NAN, 3};
+  IncrementalPca stream;
+  stream.partial_fit(row_major(good, 2, 2));
+  const RunningMoments before = stream.moments;
+  CHECK(throws<NonFiniteInput>([&] { stream.partial_fit(row_major(bad, 1, 2)); }));
+  CHECK(throws<std::invalid_argument>([&] { stream.partial_fit(row_major(good, 1, 3)); }));
+  CHECK(stream.moments.rows == 2 && stream.moments.scatter == before.scatter);
+}

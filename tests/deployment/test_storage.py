@@ -1,0 +1,155 @@
+import copy
+import os
+import pickle
+import struct
+import zlib
+
+import numpy as np
+import pytest
+import scipy.sparse
+from numpy.testing import assert_allclose, assert_array_equal
+
+import rankfold as rf
+from rankfold._storage import archive
+from stored_models import FIXTURES, LABELS, MAKERS, TABLE, behaviour
+
+
+@pytest.fixture
+def path(tmp_path):
+    MAKERS["PCA"]().save(tmp_path / "model.rankfold")
+    return tmp_path / "model.rankfold"
+
+
+def through_file(model, path):
+    model.save(path)
+    return rf.load(path)
+
+
+def sealed(body):
+    data = b"RANKFOLD" + struct.pack("<IQ", 1, len(body) + 24) + body
+    return data + struct.pack("<I", zlib.crc32(data))
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_file_and_a_pickle_hold_everything(name, path):
+    model = MAKERS[name]()
+    want = behaviour(model)
+    for again in (
+        through_file(model, path),
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+    ):
+        assert type(again) is type(model)
+        assert repr(again) == repr(model)
+        assert vars(again).keys() == vars(model).keys()
+        assert_array_equal(behaviour(again), want)
+
+
+@pytest.mark.parametrize("name", MAKERS)
+@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format*")), ids=lambda path: path.name)
+def test_what_each_format_stored_still_opens(folder, name):
+    want = np.loadtxt(folder / f"{name}.txt")
+    assert_allclose(behaviour(rf.load(folder / f"{name}.rankfold")), want, rtol=1e-8, atol=1e-11)
+    unpickled = pickle.loads((folder / f"{name}.pickle").read_bytes())
+    assert_allclose(behaviour(unpickled), want, rtol=1e-8, atol=1e-11)
+
+
+def test_a_pickle_names_only_public_classes():
+    assert all(b"rankfold._" not in pickle.dumps(make()) for make in MAKERS.values())
+
+
+def test_names_types_and_the_output_setting_survive(path):
+    model = rf.PCA(0.9, random_state=2**70).set_output(transform="pandas").fit(TABLE.astype("f4"))
+    again = through_file(model, path)
+    assert again.get_params() == model.get_params()
+    assert list(again.feature_names_in_) == list(TABLE)
+    assert again.components_.dtype == np.float32
+    assert again.transform(TABLE).equals(model.transform(TABLE))
+
+
+@pytest.mark.parametrize(
+    "labels", [LABELS, LABELS.astype(object), LABELS == "low", np.arange(15, dtype="u1") % 3]
+)
+def test_labels_keep_their_type(labels, path):
+    model = rf.LinearDiscriminantAnalysis().fit(TABLE, labels)
+    assert_array_equal(through_file(model, path).predict(TABLE), model.predict(TABLE), strict=True)
+
+
+def test_sparse_training_rows_stay_sparse(path):
+    X = scipy.sparse.csr_matrix(np.triu(TABLE))
+    model = rf.KernelPCA(2, kernel="cosine").fit(X)
+    assert_array_equal(through_file(model, path).transform(X), model.transform(X))
+
+
+def test_a_generator_is_left_out_and_a_callable_refused(path):
+    assert (
+        through_file(rf.PCA(random_state=np.random.default_rng()).fit(TABLE), path).random_state
+        is None
+    )
+    before = path.read_bytes()
+    with pytest.raises(TypeError, match="kernel"):
+        rf.KernelPCA(kernel=np.dot).fit(TABLE).save(path)
+    with pytest.raises(rf.NotFittedError):
+        rf.PCA().save(path)
+    assert path.read_bytes() == before
+
+
+def test_a_failed_write_leaves_the_old_file_and_no_other(path, monkeypatch):
+    def fail(descriptor):
+        raise OSError("disk full")
+
+    before = path.read_bytes()
+    monkeypatch.setattr(os, "fsync", fail)
+    with pytest.raises(OSError, match="disk full"):
+        MAKERS["TruncatedSVD"]().save(path)
+    assert (path.read_bytes(), list(path.parent.iterdir())) == (before, [path])
+
+
+def test_every_truncation_and_every_altered_byte_is_noticed(path):
+    data = path.read_bytes()
+    for i in range(0, len(data), 5):
+        path.write_bytes(data[:i])
+        with pytest.raises(ValueError, match="is truncated"):
+            rf.load(path)
+        path.write_bytes(data[:i] + bytes([data[i] ^ 16]) + data[i + 1 :])
+        with pytest.raises(ValueError, match="been altered" if i >= 20 else r"not a|newer|bytes"):
+            rf.load(path)
+
+
+DAMAGE = {
+    "is oversized: it has": lambda data: data + b"\0",
+    "format version 2, newer": lambda data: data[:8] + b"\2" + data[9:],
+    "not a rankfold file": lambda data: pickle.dumps(print),
+    "an entry is oversized": lambda data: sealed(struct.pack("<Q", 2**60)),
+    "shape is oversized": lambda data: sealed(
+        struct.pack("<QccBBQQ", 1, b"x", b"f", 8, 1, 2**60, 0)
+    ),
+}
+
+
+@pytest.mark.parametrize("message", DAMAGE)
+def test_other_damage_is_named(message, path):
+    path.write_bytes(DAMAGE[message](path.read_bytes()))
+    with pytest.raises(ValueError, match=message):
+        rf.load(path)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"mean": np.zeros(3)}, "'mean' has the wrong type or shape"),
+        ({"whitening": None}, "lacks 'whitening'"),
+        ({"n_components": "two"}, "wrong type"),
+        ({"class": "os.system"}, "needs a newer rankfold"),
+    ],
+)
+def test_a_valid_checksum_does_not_excuse_the_contents(change, message, path):
+    archive.write(path, archive.read(path) | change)
+    with pytest.raises(ValueError, match=message):
+        rf.load(path)
+
+
+def test_a_newer_pickle_is_refused():
+    state = MAKERS["PCA"]().__getstate__() | {"format": 2}
+    with pytest.raises(ValueError, match="newer"):
+        rf.PCA().__setstate__(state)

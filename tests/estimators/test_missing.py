@@ -1,0 +1,101 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.stats import multivariate_normal
+
+import rankfold as rf
+from matrices import decaying, with_deviations
+
+
+def with_holes(rng, X, share=0.15):
+    return np.where(rng.random(X.shape) < share, np.nan, X).astype(X.dtype)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("shape", [(200, 20), (30, 90)])
+def test_a_table_of_low_rank_is_completed(shape, scale, dtype, rng):
+    X = (with_deviations(rng, *shape, [5, 3, 2]) + 7).astype(dtype)
+    holed = with_holes(rng, X)
+    model = rf.PCA(3, missing="impute", scale=scale).fit(holed)
+    close = {"atol": 1e-6 if dtype == np.float64 else 1e-3}
+    assert model.accuracy_.converged
+    assert model.n_imputed_ == np.isnan(holed).sum()
+    assert_allclose(model.impute(holed), X, **close)
+    assert_array_equal(model.impute(holed)[~np.isnan(holed)], X[~np.isnan(holed)], strict=True)
+    assert_allclose(model.transform(holed), model.transform(X), **close)
+    assert_allclose(
+        model.explained_variance_, rf.PCA(3, scale=scale).fit(X).explained_variance_, rtol=1e-4
+    )
+
+
+@pytest.mark.parametrize("scale", [False, True])
+@pytest.mark.parametrize("k", [2, 6])
+def test_filled_values_and_likelihoods_are_those_of_the_models_gaussian(k, scale, rng):
+    X = decaying(rng, 100, 6) * np.arange(1, 7)
+    model = rf.PCA(k, missing="impute", scale=scale).fit(X)
+    covariance, holed = model.get_covariance(), with_holes(rng, X[:30], 0.4)
+    holed[:, 0] = X[:30, 0]
+    for row, filled, likelihood in zip(
+        holed, model.impute(holed), model.score_samples(holed), strict=True
+    ):
+        seen = ~np.isnan(row)
+        marginal = covariance[np.ix_(seen, seen)]
+        want = model.mean_ + covariance[:, seen] @ np.linalg.solve(
+            marginal, (row - model.mean_)[seen]
+        )
+        assert_allclose(filled, want)
+        assert_allclose(
+            likelihood, multivariate_normal(model.mean_[seen], marginal).logpdf(row[seen])
+        )
+        assert_allclose(model.transform_one(row), model.transform_one(filled))
+
+
+@pytest.mark.parametrize("k", [1, 3, 0.8, None])
+def test_noisy_data_settle_and_beat_the_column_mean(k, rng):
+    X = with_deviations(rng, 300, 8, [4, 3, 2]) + 0.3 * rng.standard_normal((300, 8))
+    holed = with_holes(rng, X, 0.1)
+    model = rf.PCA(k, missing="impute").fit(holed)
+    errors = (model.impute(holed) - X)[np.isnan(holed)]
+    assert errors.std() < (0.85 if k in (1, 0.8) else 0.5) * X[np.isnan(holed)].std()
+    assert_allclose(
+        rf.PCA(model.n_components_).fit(model.impute(holed)).components_,
+        model.components_,
+        atol=1e-6,
+    )
+
+
+def test_nothing_missing_is_the_ordinary_fit(rng):
+    X = decaying(rng, 30, 4)
+    model = rf.PCA(2, missing="impute").fit(X)
+    assert model.n_imputed_ == 0
+    assert_array_equal(model.components_, rf.PCA(2).fit(X).components_)
+    assert_allclose(model.impute([[np.nan] * 4]), [model.mean_])
+
+
+def test_masks_and_weights(rng):
+    X, weights = with_holes(rng, decaying(rng, 40, 5)), rng.integers(0, 3, 40)
+    masked = np.ma.masked_array(np.nan_to_num(X), np.isnan(X))
+    got = rf.PCA(1, missing="impute").fit(masked, sample_weight=weights)
+    assert_allclose(
+        got.components_,
+        rf.PCA(1, missing="impute").fit(X.repeat(weights, 0)).components_,
+        atol=1e-7,
+    )
+
+
+def test_an_empty_column_and_infinity_are_named():
+    frame = pd.DataFrame({"wind": [1, 2, 3.0], "ozone": np.nan})
+    with pytest.raises(ValueError, match="'ozone' of X has no observed value"):
+        rf.PCA(missing="impute").fit(frame)
+    with pytest.raises(ValueError, match="infinity at row 2, column 'ozone'"):
+        rf.PCA(missing="impute").fit(frame.assign(ozone=[1, np.nan, np.inf]))
+    with pytest.raises(ValueError, match='missing="impute"'):
+        rf.PCA().fit(frame)
+
+
+def test_too_few_rounds_warn(rng):
+    with pytest.warns(rf.ConvergenceWarning, match="2 rounds"):
+        model = rf.PCA(2, missing="impute", max_iter=2).fit(with_holes(rng, decaying(rng, 50, 6)))
+    assert not model.accuracy_.converged

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+import scipy.stats
+from numpy.testing import assert_allclose
+
+import rankfold as rf
+from matrices import with_deviations
+from rankfold._statistics.quantiles import f_quantile
+
+NOISES = {
+    "even": lambda d: np.full(d, 0.2),
+    "uneven": lambda d: np.geomspace(0.02, 0.4, d),
+    "one_loud": lambda d: np.where(np.arange(d) == 1, 0.3, 0.05),
+}
+
+
+def false_alarm_rates(rows, features, noise, dead=(), solver="auto", plants=30):
+    rates = []
+    for seed in range(plants):
+        rng = np.random.default_rng(seed)
+        X = rng.standard_normal((rows + 1500, 3)) @ rng.standard_normal((3, features))
+        X += NOISES[noise](features) * rng.standard_normal(X.shape)
+        model = rf.PCA(3, missing="impute", svd_solver=solver).fit(X[:rows])
+        X[:, list(dead)] = np.nan
+        result = model.monitor(X[rows:], alpha=0.02)
+        rates.append([np.mean(result.t2 > result.t2_limit), np.mean(result.q > result.q_limit)])
+    return np.mean(rates, axis=0)
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize(("rows", "features"), [(1000, 12), (30, 12), (40, 100)])
+def test_false_alarms_come_at_the_rate_asked_for(rows, features, noise):
+    assert_allclose(
+        false_alarm_rates(rows, features, noise), 0.02, atol=0.005 if rows > 100 else 0.013
+    )
+
+
+@pytest.mark.parametrize("noise", NOISES)
+@pytest.mark.parametrize("dead", [[4], [1], [0, 5, 11]])
+def test_dead_sensors_keep_that_rate(dead, noise):
+    rates = false_alarm_rates(1000, 12, noise, dead)
+    assert np.all((rates > 0.005) & (rates < 0.035))
+
+
+@pytest.mark.parametrize("solver", ["full", "gram", "lanczos"])
+def test_every_route_gives_usable_limits(solver):
+    assert_allclose(
+        false_alarm_rates(300, 60, "uneven", solver=solver, plants=10), 0.02, atol=0.008
+    )
+
+
+def test_the_statistics_and_a_faults_contribution(rng):
+    X = with_deviations(rng, 200, 10, [5, 4, *[0.1] * 8])
+    model = rf.PCA(2, scale=True).fit(X)
+    X[7, 3] += 3
+    result = model.monitor(X)
+    assert_allclose(result.t2, (model.transform(X) ** 2 / model.explained_variance_).sum(1))
+    assert_allclose([result.q, result.q_contributions.sum(1)], [model.squared_error(X)] * 2)
+    assert_allclose(result.t2_limit, 2 * 201 * 199 / (200 * 198) * scipy.stats.f.isf(0.01, 2, 198))
+    assert result.alarm[7]
+    assert result.q_contributions[7].argmax() == 3
+
+
+@pytest.mark.parametrize("k", [2, 4, 5])
+def test_rounding_raises_no_alarm_but_leaving_the_plane_does(k, rng):
+    X = with_deviations(rng, 400, 5, [2, 1]) + 1000
+    model = rf.PCA(k).fit(X[:200])
+    result = model.monitor(X[200:])
+    assert not np.any(result.q > result.q_limit)
+    assert model.monitor(X[200:] + 1e-6).alarm.all()
+
+
+@pytest.mark.parametrize("tail", [0.5, 0.01, 1e-9])
+@pytest.mark.parametrize("degrees", [(1, 3), (0.6, 40), (7, 1e4), (3000, 25), (2e4, 1e7)])
+def test_the_f_quantile_is_scipys(degrees, tail):
+    assert_allclose(f_quantile(tail, *degrees), scipy.stats.f.isf(tail, *degrees), rtol=1e-6)

@@ -1,0 +1,57 @@
+"""One fitted object of each kind that can be stored.
+
+Running this writes the fixtures of a new format. Those of a released one are never rewritten.
+"""
+
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+import rankfold as rf
+from rankfold._storage.archive import FORMAT_VERSION
+
+FIXTURES = Path(__file__).parent / "fixtures"
+TABLE = pd.DataFrame(
+    np.sin(np.arange(60.0) ** 2).reshape(15, 4) * [1, 2, 3, 4] + 10,
+    columns=["a", "größe", "年龄", "d"],
+)
+LABELS = np.array(["low", "mid", "high"] * 5)
+IMAGES = (TABLE.to_numpy().reshape(15, 2, 2) * 10).astype(np.uint8)
+
+MAKERS = {
+    "PCA": lambda: rf.PCA(2, scale=True, whiten=True).fit(TABLE),
+    "IncrementalPCA": lambda: rf.IncrementalPCA(2).partial_fit(TABLE),
+    "TruncatedSVD": lambda: rf.TruncatedSVD(2).fit(TABLE),
+    "KernelPCA": lambda: rf.KernelPCA(2, kernel="rbf", fit_inverse_transform=True).fit(TABLE),
+    "LinearDiscriminantAnalysis": lambda: rf.LinearDiscriminantAnalysis(
+        "lsqr", priors=[0.5, 0.25, 0.25]
+    ).fit(TABLE, LABELS),
+    "Eigenfaces": lambda: rf.images.Eigenfaces(2).fit(IMAGES, LABELS),
+    "CompressedImage": lambda: rf.images.compress(IMAGES, 2),
+}
+
+
+def behaviour(model):
+    """Numbers that depend on all of a model's state."""
+    if hasattr(model, "to_array"):
+        return np.r_[model.to_array().ravel(), model.psnr]
+    rows = IMAGES if hasattr(model, "eigenfaces_") else TABLE
+    parts = [model.transform(rows)]
+    if hasattr(model, "inverse_transform"):
+        parts.append(model.inverse_transform(parts[0]))
+    if hasattr(model, "predict"):
+        parts.append(model.predict(rows) == LABELS)
+    if hasattr(model, "monitor"):
+        parts += [model.monitor(rows).q_limit, model.score_samples(rows), model.correlations_]
+    return np.concatenate([np.ravel(part) for part in parts])
+
+
+if __name__ == "__main__":
+    folder = FIXTURES / f"format{FORMAT_VERSION}"
+    folder.mkdir()
+    for name, make in MAKERS.items():
+        make().save(folder / f"{name}.rankfold")
+        (folder / f"{name}.pickle").write_bytes(pickle.dumps(make(), protocol=4))
+        np.savetxt(folder / f"{name}.txt", behaviour(make()))
