@@ -1,6 +1,6 @@
 """Every workload, by name."""
 
-from . import linalg_workloads, pca_workloads
+from . import estimator_workloads, linalg_workloads, pca_workloads
 
-WORKLOADS = pca_workloads.WORKLOADS | linalg_workloads.WORKLOADS
+WORKLOADS = pca_workloads.WORKLOADS | linalg_workloads.WORKLOADS | estimator_workloads.WORKLOADS
 NEED_DOWNLOAD = {"pca-embeddings"}

@@ -9,7 +9,7 @@ from pathlib import Path
 from scikit_build_core import build
 from scikit_build_core.build import *  # noqa: F403
 
-_NATIVE_REQUIREMENTS = ["pybind11>=2.13", "eigency>=5.0.1"]
+_NATIVE_REQUIREMENTS = ["eigency>=5.0.1"]
 
 
 def _can_compile():
