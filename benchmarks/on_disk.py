@@ -53,7 +53,8 @@ def main():
     block = decaying_table(BLOCK_ROWS, COLUMNS)
     want = np.linalg.eigvalsh(np.cov(block.T, ddof=0))[:-11:-1]  # repeating the rows keeps these
     print(
-        "| GB | Read as | Seconds | Seconds per GB | Anonymous MB | Error |\n|--:|---|--:|--:|--:|--:|"
+        "| GB | Read as | Seconds | Seconds per GB | Anonymous MB | Error |\n"
+        "|--:|---|--:|--:|--:|--:|"
     )
     for size in arguments.gigabytes:
         with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
@@ -71,7 +72,8 @@ def main():
                     )
                     error = np.abs(model.explained_variance_ / want - 1).max()
                     print(
-                        f"| {size} | {kind} | {seconds:.2f} | {seconds / size:.2f} | {memory:.0f} | {error:.0e} |"
+                        f"| {size} | {kind} | {seconds:.2f} | {seconds / size:.2f}"
+                        f" | {memory:.0f} | {error:.0e} |"
                     )
 
 

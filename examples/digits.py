@@ -1,12 +1,13 @@
 """PCA of 1,797 handwritten digits (UCI, as bundled with scikit-learn)."""
 
+import sys
 import time
 
 from sklearn.datasets import load_digits
 
 import rankfold as rf
 
-X = load_digits().data
+X, y = load_digits(return_X_y=True)
 start = time.perf_counter()
 model = rf.PCA(0.8).fit(X)
 milliseconds = 1000 * (time.perf_counter() - start)
@@ -22,3 +23,6 @@ print(f"\nsolver     {model.solver_}, {'converged' if accuracy.converged else 'n
 print(f"variances  within {accuracy.variance_error.max():.0e}, relatively")
 print(f"axes       within {accuracy.angle_error.max():.0e} radians")
 print(f"time       {milliseconds:.1f} ms")
+
+path = sys.argv[1] if len(sys.argv) > 1 else "digits.html"
+rf.report(model, X, path, labels=y, title="Handwritten digits")

@@ -8,7 +8,7 @@ photo = load_sample_image("flower.jpg")
 for target in (25, 30, 35):
     small = rf.images.compress(photo, psnr=target)
     print(
-        f"rank {small.rank:3}: {small.psnr:.1f} dB in {small.nbytes / photo.nbytes:.0%} of the bytes"
+        f"rank {small.rank:3}: {small.psnr:.1f} dB in {small.nbytes / photo.nbytes:.0%} of the size"
     )
 
 digits = load_digits()

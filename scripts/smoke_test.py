@@ -1,5 +1,6 @@
 """The main jobs, on an install with nothing but NumPy. The argument is the expected back end."""
 
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -15,5 +16,11 @@ assert np.allclose(rf.pinv(X[:5] - 1e6), np.linalg.pinv(X[:5] - 1e6))
 with tempfile.TemporaryDirectory() as folder:
     model.save(Path(folder, "model"))
     assert np.array_equal(rf.load(Path(folder, "model")).transform(X), model.transform(X))
+    Path(folder, "table.csv").write_text("a,b\n1,2\n3,5\n")
+    command = [sys.executable, "-m", "rankfold", "pca", Path(folder, "table.csv")]
+    assert (
+        'pip install "rankfold[cli]"'
+        in subprocess.run(command, capture_output=True, text=True).stderr
+    )
 assert rf.get_backend() == sys.argv[1]
 print(f"rankfold {rf.__version__} works on the {rf.get_backend()} back end")

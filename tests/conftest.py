@@ -8,6 +8,8 @@ import pytest
 
 import rankfold as rf
 
+os.environ["MPLBACKEND"] = "agg"
+
 
 def pytest_report_header():
     return f"rankfold back end: {rf.get_backend()}"

@@ -2,6 +2,7 @@
 
 import doctest
 import runpy
+import sys
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,7 @@ def assert_doctest_passes(text, name):
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
 def test_example(script, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "argv", [script.name])
     runpy.run_path(str(script), run_name="__main__")
     assert capsys.readouterr().out
 

@@ -117,4 +117,4 @@ def test_importing_and_fitting_load_nothing_heavy(run_python):
         rf.PCA(1).fit_transform([[0, 1], [2, 4]])
         print(*sys.modules)
     """)
-    assert not {"sklearn", "scipy", "pandas", "polars", "numba"} & set(loaded.split())
+    assert not {"sklearn", "scipy", "pandas", "polars", "numba", "matplotlib"} & set(loaded.split())

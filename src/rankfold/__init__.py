@@ -12,6 +12,7 @@ from ._lda import LinearDiscriminantAnalysis
 from ._lstsq import lstsq
 from ._pca import PCA
 from ._power import PowerResult, deflate, power_iteration
+from ._report import report
 from ._statistics.monitoring import MonitorResult
 from ._statistics.rank_selection import choose_rank
 from ._statistics.varimax import varimax
@@ -50,6 +51,7 @@ __all__ = [
     "orth",
     "pinv",
     "power_iteration",
+    "report",
     "set_backend",
     "set_num_threads",
     "show_config",

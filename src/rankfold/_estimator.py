@@ -69,6 +69,11 @@ class Estimator(Stored):
         )
         return f"{type(self).__name__}({', '.join(changed)})"
 
+    def _repr_html_(self) -> str:
+        from ._summary import as_html
+
+        return as_html(self)
+
     def __sklearn_is_fitted__(self) -> bool:
         return "n_features_in_" in self.__dict__
 

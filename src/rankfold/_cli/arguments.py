@@ -1,0 +1,117 @@
+"""The commands and their flags."""
+
+from __future__ import annotations
+
+import argparse
+import codecs
+from typing import NoReturn
+
+from .._config import show_config
+from .._version import __version__
+from . import images, tables
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"rankfold: error: {message}. See '{self.prog} --help'.\n")
+
+
+def _components(text: str) -> int | float:
+    try:
+        if text.isdecimal() and int(text) > 0:
+            return int(text)
+        share = float(text.rstrip("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+        if 0 < share < 1:
+            return share
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a count, or a share between 0 and 1")
+
+
+def _delimiter(text: str) -> str:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(text, text)
+    if len(delimiter) != 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not one character, 'tab' or 'space'")
+    return delimiter
+
+
+def _encoding(text: str) -> str:
+    try:
+        return codecs.lookup(text).name
+    except LookupError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a known encoding") from None
+
+
+def _add_table(command: argparse.ArgumentParser) -> None:
+    command.add_argument(
+        "file", metavar="FILE", help="CSV, TSV, xlsx, Parquet or .npy; - for standard input"
+    )
+    command.add_argument("--label", metavar="COLUMN", help="the column that groups the rows")
+    command.add_argument(
+        "--missing",
+        choices=("raise", "drop", "impute"),
+        help="what to do about missing values (default: raise)",
+    )
+    add = command.add_argument_group("reading, where the file leaves doubt").add_argument
+    add("--delimiter", type=_delimiter, help="one character, 'tab' or 'space'")
+    add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    add("--encoding", type=_encoding, default="utf-8", help="such as cp1252, gbk or utf-16")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row is names")
+    add("--skip", type=int, default=0, metavar="N", help="lines to ignore at the top")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook")
+
+
+def parser() -> argparse.ArgumentParser:
+    main = _Parser(prog="rankfold", description="Principal components and low-rank images.")
+    main.add_argument("--version", action="version", version=f"rankfold {__version__}")
+    commands = main.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(name: str, run: object, purpose: str) -> argparse.ArgumentParser:
+        # An abbreviation would stop working when a flag is added.
+        added = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        added.set_defaults(run=run)
+        return added
+
+    pca = command("pca", tables.pca, "find the principal components of a table")
+    _add_table(pca)
+    add = pca.add_argument
+    add(
+        "-k",
+        type=_components,
+        metavar="N|FRACTION",
+        help="components to keep, or their share of the variance (default: all)",
+    )
+    add("--scale", action="store_true", help="give every column variance 1")
+    add("--columns", nargs="+", metavar="COLUMN", help="use only these")
+    add("--exclude", nargs="+", default=(), metavar="COLUMN", help="leave these out")
+    add("--scores", metavar="OUT", help="write each row's scores as CSV")
+    add("--model", metavar="OUT", help="save the model")
+    add("--report", metavar="OUT", help="write an HTML report")
+    add("--json", action="store_true", help="print one JSON object")
+
+    transform = command("transform", tables.transform, "score a table's rows with a saved model")
+    transform.add_argument("model", metavar="MODEL")
+    _add_table(transform)
+    transform.add_argument(
+        "--scores", "-o", metavar="OUT", help="write here, not to standard output"
+    )
+
+    compress = command("compress", images.compress, "store an image at low rank")
+    compress.add_argument("image", metavar="IMAGE")
+    compress.add_argument("out", metavar="OUT")
+    add = compress.add_mutually_exclusive_group().add_argument
+    add("--rank", "-k", type=int, metavar="N")
+    add("--energy", type=float, metavar="FRACTION", help="share of the squared pixels to keep")
+    add(
+        "--psnr",
+        type=float,
+        metavar="DB",
+        help=f"quality to reach (default: {images.DEFAULT_PSNR})",
+    )
+
+    expand = command("expand", images.expand, "turn a compressed file back into an image")
+    expand.add_argument("file", metavar="FILE")
+    expand.add_argument("image", metavar="IMAGE", help="its extension gives the format")
+
+    command("info", lambda _: show_config(), "show the back end, instruction set and threads")
+    return main

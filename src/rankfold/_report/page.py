@@ -1,0 +1,142 @@
+"""Gathering the report's figures and filling its template."""
+
+from __future__ import annotations
+
+import base64
+import io
+import warnings
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import resources
+from typing import Any
+
+import jinja2
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from .. import _summary, plot
+from .._gaussian import GaussianSubspace
+from .._statistics.monitoring import MonitorResult
+from .._storage.atomic import replacing
+from .._types import Array, PathLike
+from .._version import __version__
+from . import outliers
+
+_MOST_COMPONENTS, _MOST_AXES, _MOST_FEATURES = 30, 6, 60
+
+
+def write_page(
+    model: Any, X: Any, path: PathLike, labels: Any, names: Any, title: str, notes: Sequence[str]
+) -> None:
+    if not isinstance(model, GaussianSubspace):
+        raise TypeError(
+            f"A report describes a PCA or an IncrementalPCA, not a {type(model).__name__}."
+        )
+    table, plain = model._matching_table(X), outliers.nameless(model)
+    if model.n_components_ == 0:
+        raise ValueError("A report needs at least one component.")
+    if names is None and hasattr(X, "iloc") and type(X.index).__name__ != "RangeIndex":
+        names = list(X.index)
+    for what, values in (("labels", labels), ("names", names)):
+        if values is not None and len(values) != len(table):
+            raise ValueError(f"There are {len(values)} {what} for {len(table)} rows.")
+    names = None if names is None else list(names)
+
+    features, k = _summary.feature_names(model), model.n_components_
+    axes = model.components_[:_MOST_AXES]
+    listed = np.sort(np.argsort(-np.abs(axes).max(axis=0), kind="stable")[:_MOST_FEATURES])
+    spreads = model._feature_deviations / model._inverse_scale
+    ratios = model.explained_variance_ratio_.astype(float)
+    errors = zip(
+        model.accuracy_.variance_error, np.degrees(model.accuracy_.angle_error), strict=True
+    )
+    pictures = {
+        "scree": _picture(lambda ax: plot.scree(model, ax)),
+        "loadings": [_picture(partial(plot.loadings, model, i)) for i in range(min(k, 2))],
+    }
+    if k > 1:
+        pictures["scores"] = _picture(
+            lambda ax: plot.scores(plain, table, ax, labels=labels, names=names)
+        )
+        pictures["circle"] = _picture(lambda ax: plot.correlation_circle(model, ax))
+    template = resources.files(__package__).joinpath("report.html").read_text("utf-8")
+    environment = jinja2.Environment(
+        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    environment.filters["share"] = _summary.share
+    page = environment.from_string(template).render(
+        title=title,
+        notes=notes,
+        version=__version__,
+        model=model,
+        rows=len(table),
+        gaps=int(np.isnan(table).sum()) if getattr(model, "missing", "") == "impute" else 0,
+        accuracy=_summary.accuracy_text(model),
+        cautions=_summary.cautions(model),
+        variances=list(zip(_summary.variance_rows(model), errors, strict=True))[:_MOST_COMPONENTS],
+        features=[
+            (features[j], model.mean_[j], spreads[j], axes[:, j].round(3) + 0) for j in listed
+        ],
+        left_over=max(0, 1 - ratios.sum()) * (k < len(features)),
+        unseen=max(0, 1 - ratios[:2].sum()) * (len(features) > 2),
+        pictures=pictures,
+        outliers=_outlier_section(plain, table, features, names),
+    )
+    with replacing(path) as file:
+        file.write(page.encode(errors="replace"))
+
+
+def _outlier_section(
+    model: Any, table: Array, features: list[str], names: Any
+) -> dict[str, Any] | None:
+    if model._weight <= model.n_components_ + 2:
+        return None
+    found = outliers.find_outliers(model, table)
+    flagged, has_q = found.excess > 1, bool(np.isfinite(found.q_limit).any())
+    result = MonitorResult(found.t2, found.q, found.t2_limit, found.q_limit, flagged, np.empty(0))
+    worst = []
+    for i in found.worst:
+        row = table[i : i + 1]
+        if found.q[i] > found.q_limit[i]:
+            blame = model.monitor(row).q_contributions[0]
+        else:
+            blame = (
+                np.abs(row[0] - model.mean_)
+                * model._inverse_scale
+                / np.maximum(model._feature_deviations, 1e-300)
+            )
+        ratios = found.t2[i] / found.t2_limit[i], found.q[i] / found.q_limit[i]
+        worst.append(
+            (i + 1, "" if names is None else names[i], *ratios, features[np.nanargmax(blame)])
+        )
+    section: dict[str, Any] = {
+        "count": int(flagged.sum()),
+        "by_chance": len(table) * outliers.ALPHA * (1 + has_q),
+        "has_q": has_q,
+        "named": names is not None,
+        "worst": worst,
+        "charts": [
+            _picture(partial(plot.control_chart, result, None, statistic=which))
+            for which in ("t2", "q")[: 1 + has_q]
+        ],
+        "moves": [],
+    }
+    if flagged.any() and (~flagged).sum() > model.ddof + 1:
+        turns, shares, section["whole"] = outliers.movement(model, table, ~flagged)
+        section["moves"] = list(zip(turns, model.explained_variance_ratio_, shares, strict=False))[
+            :_MOST_AXES
+        ]
+    return section
+
+
+def _picture(draw: Callable[[Any], Any]) -> str:
+    """As a data URL. The SVG keeps text as text, so the browser finds glyphs for any script."""
+    settings = {"svg.fonttype": "none", "svg.hashsalt": "rankfold", "font.size": 10.5}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure, svg = Figure((4.9, 3.7), layout="constrained"), io.BytesIO()
+        draw(figure.subplots())
+        metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
+        figure.savefig(svg, format="svg", dpi=200, metadata=metadata, bbox_inches="tight")
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode()

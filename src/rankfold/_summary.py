@@ -1,0 +1,88 @@
+"""What the command line, the plots, the report and the notebook all say about a model."""
+
+from __future__ import annotations
+
+import html
+from typing import Any
+
+import numpy as np
+
+
+def feature_names(model: Any) -> list[str]:
+    numbered = (f"column {j + 1}" for j in range(model.n_features_in_))
+    return [str(name) for name in getattr(model, "feature_names_in_", numbered)]
+
+
+def share(fraction: float) -> str:
+    return "<0.1%" if 0 < fraction < 5e-4 else f"{fraction:.1%}"
+
+
+def variance_rows(model: Any) -> list[tuple[str, str, str, str, str]]:
+    """Name, standard deviation, variance, share and cumulative share."""
+    ratios = model.explained_variance_ratio_
+    columns = zip(model.explained_variance_, ratios, np.cumsum(ratios), strict=True)
+    return [
+        (f"PC{i}", f"{variance**0.5:.6g}", f"{variance:.6g}", share(ratio), share(total))
+        for i, (variance, ratio, total) in enumerate(columns, 1)
+    ]
+
+
+def accuracy_text(model: Any) -> str:
+    accuracy = model.accuracy_
+    errors = accuracy.variance_error[accuracy.variance_error < 1]
+    state = "converged" if accuracy.converged else "did NOT converge"
+    return f"{model.solver_}, {state}; variances within {errors.max(initial=0):.0e}, relatively"
+
+
+def cautions(model: Any) -> list[str]:
+    found = []
+    spreads = model._feature_deviations / (model._feature_deviations.max() or 1)
+    varying = spreads[spreads > 0]
+    if len(varying) > 1 and np.square(varying).sum() < 4 / 3 and varying.min() < 0.2:
+        found.append(
+            f"Column {feature_names(model)[spreads.argmax()]!r} alone has"
+            f" {share(1 / np.square(varying).sum())} of the variance, so it decides the result."
+            " If the columns have different units, scale them (--scale, or scale=True)."
+        )
+    if tied := [
+        f"PC{i + 1}" for i in np.flatnonzero(model.accuracy_.tied & (model._whitening > 0))
+    ]:
+        beyond = (
+            ""
+            if model.accuracy_.subspace_unique
+            else ", and the tie extends past the last one kept"
+        )
+        found.append(
+            f"{', '.join(tied)}: the variance is tied with a neighbour's{beyond}. Any rotation of"
+            " tied axes is as good, so do not interpret them one by one."
+        )
+    return found
+
+
+def as_html(model: Any) -> str:
+    """For a notebook."""
+    parts = [f"<code>{html.escape(repr(model))}</code>"]
+    if not model.__sklearn_is_fitted__():
+        return f"<div>{parts[0]} (not fitted)</div>"
+    facts = [f"{model.n_features_in_} features"]
+    table: list[tuple[str, ...]]
+    if hasattr(model, "accuracy_"):
+        facts = [f"{model.n_samples_} rows, {facts[0]}", f"solver {accuracy_text(model)}"]
+        table = [("", "std dev", "variance", "share", "cumulative"), *variance_rows(model)]
+        facts += cautions(model) if hasattr(model, "scale_") else []
+    elif hasattr(model, "eigenvalues_"):
+        table = [
+            ("", "eigenvalue"),
+            *((str(i), f"{v:.6g}") for i, v in enumerate(model.eigenvalues_, 1)),
+        ]
+    else:
+        ratios = enumerate(getattr(model, "explained_variance_ratio_", []), 1)
+        table = [("", "share"), *((str(i), share(ratio)) for i, ratio in ratios)]
+    facts += [f"{len(table) - 11} more components are not shown."] * (len(table) > 11)
+    rows = "".join(
+        "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+        for tag, row in zip(["th"] + ["td"] * 10, table, strict=False)
+    )
+    parts += [f"<table>{rows}</table>", *(f"<p>{html.escape(fact)}</p>" for fact in facts)]
+    # The classes keep MathJax from reading dollar signs in names.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'

@@ -1,0 +1,21 @@
+"""Pictures of a fitted PCA. Each function takes an optional matplotlib Axes, and returns the Axes.
+
+Components are numbered from 0 in arguments, and from PC1 in the pictures.
+"""
+
+from .._extras import extra
+
+with extra("plot"):
+    from ._components import correlation_circle, loadings, montage, scree
+    from ._rows import biplot, control_chart, residuals, scores
+
+__all__ = [
+    "biplot",
+    "control_chart",
+    "correlation_circle",
+    "loadings",
+    "montage",
+    "residuals",
+    "scores",
+    "scree",
+]
