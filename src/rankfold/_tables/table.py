@@ -71,7 +71,7 @@ def _collect(sheet: Sheet, options: ReadOptions, selection: Selection, missing: 
             if missing == "raise" and gaps.any():
                 _refuse_gaps(gaps, batch, table.columns, sheet.place)
             kept = ~gaps.any(axis=1) if missing == "drop" else np.ones(len(block), bool)
-            spool.write(block[kept].tobytes())
+            spool.write(block[kept].astype(float, copy=False).tobytes())
             rows, table.dropped_rows = (
                 rows + int(kept.sum()),
                 table.dropped_rows + int((~kept).sum()),

@@ -97,7 +97,7 @@ def control_chart(
     result = model if isinstance(model, MonitorResult) else model.monitor(X, alpha)
     values, limits = getattr(result, statistic), getattr(result, f"{statistic}_limit")
     ax, rows, over = style.axes_or_new(ax), np.arange(1, len(values) + 1), values > limits
-    ax.plot(rows[~over], values[~over], ".", color=style.BLUE, **_density(len(rows)))
+    ax.plot(rows[~over], values[~over], "o", color=style.BLUE, **_density(len(rows)))
     label = f"{over.sum():,} of {len(rows):,} above it"
     ax.plot(rows, limits, color=style.INK, linewidth=1, drawstyle="steps-mid", label="limit")
     ax.plot(
@@ -133,6 +133,11 @@ def _one_each(values: Any, count: int, name: str) -> Array:
 
 def _points(ax: Axes, points: Array, labels: Any, legend_below: bool = False) -> None:
     look = _density(len(points))
+    if look["alpha"] < 0.3:  # a lone point would be too faint to see
+        distances = np.square((points - points.mean(axis=0)) / (points.std(axis=0) + 1e-300)).sum(
+            axis=1
+        )
+        ax.plot(*points[np.argsort(distances)[-200:]].T, ".", color=style.GREY, markersize=3)
     if labels is None:
         ax.plot(*points.T, "o", color=style.BLUE, **look)
         return
