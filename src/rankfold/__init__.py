@@ -1,5 +1,7 @@
 """PCA and SVD that are fast, exact by default, and say how accurate each answer is."""
 
+from typing import Any as _Any
+
 from . import _active
 from ._accuracy import Accuracy
 from ._bases import null_space, orth, subspace_angles
@@ -70,7 +72,7 @@ for _name in __all__:
 _active.select_if_native()
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> _Any:
     """These modules load on first use, since they need more than NumPy or are seldom wanted."""
     if name not in ("images", "jit", "plot"):
         raise AttributeError(f"module 'rankfold' has no attribute {name!r}")

@@ -217,6 +217,8 @@ class KernelPCA(Transformer):
         noise = rounding_level(len(matrix)) * len(matrix) ** 0.5 * largest
         if self.kernel == "precomputed":
             noise = max(noise, float(np.finfo(dtype).eps) * len(matrix) ** 0.5 * largest)
+            matrix -= (means - matrix.mean(axis=0))[:, None]  # centring would remove this anyway
+            means = matrix.mean(axis=1)
             if np.abs(matrix - matrix.T).max() > 1e-4 * largest:
                 raise ValueError("A precomputed kernel matrix must be symmetric.")
         unit = normalising_factor(largest)

@@ -82,7 +82,7 @@ def test_a_kernel_matrix_too_large_for_memory_is_refused():
         rf.KernelPCA(2).fit(np.zeros((3_000_000, 1)))
 
 
-@pytest.mark.parametrize(("X", "message"), [(np.ones((3, 2)), "square"), (np.tri(3), "symmetric")])
+@pytest.mark.parametrize(("X", "message"), [(np.ones((3, 2)), "square"), (np.tri(4), "symmetric")])
 def test_a_bad_precomputed_matrix(X, message):
     with pytest.raises(ValueError, match=message):
         rf.KernelPCA(kernel="precomputed").fit(X)

@@ -39,6 +39,12 @@ def test_columns_and_a_fraction(columns, wine, cli):
     assert_allclose(result["components"], rf.PCA(1).fit(wine[["hue", "ash"]]).components_)
 
 
+def test_a_column_named_like_a_code_gets_a_warning(cli):
+    Path("t.csv").write_text("Start date,a,b\n45300,1,2\n45301,2,1\n45303,4,5\n")
+    cli("pca", "t.csv")
+    assert "'Start date' counted as a measurement" in cli.stderr
+
+
 def test_transform_matches_columns_by_name(wine, cli):
     cli(
         "pca",
@@ -58,8 +64,8 @@ def test_transform_matches_columns_by_name(wine, cli):
     assert_allclose(scores[["PC1", "PC2"]], rf.load("m").transform(wine.drop(columns="target")))
     wine.iloc[:, ::-1].to_csv("reordered.csv", index=False, sep=";", decimal=",")
     assert cli("transform", "m", "reordered.csv", "--label", "target") == Path("s.csv").read_text()
-    wine.rename(columns={"hue": "Hue"}).to_csv("renamed.csv", index=False)
-    assert "no column 'hue'. Did you mean 'Hue'?" in cli(
+    wine.rename(columns={"hue": "hues", "ash": "ASH"}).to_csv("renamed.csv", index=False)
+    assert "no column 'hue'. Did you mean 'hues'?" in cli(
         "transform", "m", "renamed.csv", fails=True
     )
 

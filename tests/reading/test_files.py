@@ -49,6 +49,7 @@ SPELLINGS = {
     .replace("-", "\N{MINUS SIGN}")
     .replace("950", "$950")
     .replace("0.75,27", "75%,27"),
+    "trailing_minus": CLEAN.replace("-300.5", "300.5-"),
     "decomposed_accents": CLEAN.replace("ö", "o\N{COMBINING DIAERESIS}"),
 }
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import re
 import textwrap
 from argparse import Namespace
 from collections.abc import Iterator
@@ -23,7 +24,7 @@ from .._tables.table import Table, read_table
 from .output import as_cell, check_outputs, complain, print_columns, printable, write_csv
 
 _SHOWN_COMPONENTS, _SHOWN_AXES, _SHOWN_FEATURES = 20, 5, 15
-_CODE_NAMES = ("id", "index", "class", "label", "target", "group")
+_CODE_NAME = re.compile(r"index|class|label|target|group|timestamp|(.*[ _.])?(id|date)", re.I)
 
 
 def pca(arguments: Namespace) -> None:
@@ -43,8 +44,8 @@ def pca(arguments: Namespace) -> None:
     for caution in _summary.cautions(model):
         warn(caution)
     for name in table.columns:
-        if name.casefold() in _CODE_NAMES and arguments.columns is None:
-            warn(f"Column {name!r} counted as a measurement. If it is a code, pass --label.")
+        if _CODE_NAME.fullmatch(name) and arguments.columns is None:
+            f"Column {name!r} counted as a measurement. If it is not one, pass --exclude."
     if arguments.scores:
         _write_scores(arguments.scores, model, table)
     if arguments.model:

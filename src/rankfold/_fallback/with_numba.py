@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numba.extending import overload
 
 from .._backend import Projection
+from .._input import check_out
 from .._rules import default_rtol, normalising_factor
 from .._types import Array
 from . import NonFiniteInput, power
@@ -72,14 +73,20 @@ class NumbaBackend(NumpyBackend):
 
     def try_project_row(self, x: object, onto: Projection, out: object) -> Array | None:
         components, mean = onto[:2]
-        if type(x) is not np.ndarray or type(components) is not np.ndarray or out is not None:
+        if type(x) is not np.ndarray or type(components) is not np.ndarray:
             return None
         if x.dtype != components.dtype or not x.shape == mean.shape == components.shape[1:]:
             return None
         if onto[2].shape != x.shape or (onto[4] is not None and len(onto[4]) != len(components)):
             return None
         scores = np.empty(len(components), x.dtype)
-        return scores if len(scores) and _project_row(x, *onto, scores) else None
+        if not len(scores) or not _project_row(x, *onto, scores):
+            return None
+        if out is None:
+            return scores
+        check_out(out, scores.shape, scores.dtype)
+        np.copyto(cast("Array", out), scores)
+        return cast("Array", out)
 
 
 def _is_small(a: Array) -> bool:

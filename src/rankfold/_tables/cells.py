@@ -42,6 +42,8 @@ def number(text: str, decimal: str) -> float | None:
     text, factor = _CURRENCY.sub(r"\1\2", text), 1.0
     if text[:1] == "(" and text[-1:] == ")":
         text, factor = text[1:-1], -1
+    elif text[-1:] == "-" and text[:1] != "-":
+        text, factor = text[:-1], -1
     if text[-1:] == "%":
         text, factor = text[:-1].rstrip(), factor * 100
     if not _NUMBERS[decimal].fullmatch(text):

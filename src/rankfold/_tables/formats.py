@@ -62,9 +62,7 @@ def _text(path: str, options: ReadOptions, resources: contextlib.ExitStack) -> S
     bar = _bar(resources, None if path == "-" else os.path.getsize(path), "B")
     head = file.readlines(_SAMPLE_CHARACTERS) + list(itertools.islice(file, 3))
     if "\0" in "".join(head):
-        raise ValueError(
-            "It is not text in this encoding. If it is UTF-16, pass --encoding utf-16."
-        )
+        raise ValueError("It holds NUL characters. If it is UTF-16 text, pass --encoding utf-16.")
     delimiter = options.delimiter
     if delimiter is None:
         sample = "".join(line for line in head[options.skip :] if line.strip())

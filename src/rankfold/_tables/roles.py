@@ -81,6 +81,9 @@ def _positions(names: list[str], wanted: Sequence[str]) -> list[int]:
     # Several names may come as one, joined by commas.
     for given in (part for one in wanted for part in ([one] if one in places else one.split(","))):
         name = given if given in places else " ".join(tidy(given).split())
+        if name not in places:  # letter case need not match, if that leaves no doubt
+            alike = [other for other in places if other.casefold() == name.casefold()]
+            name = alike[0] if len(alike) == 1 else name
         if name not in places:
             close = difflib.get_close_matches(name, names, 1)
             hint = f"Did you mean {close[0]!r}?" if close else f"Its first are {names[:8]}."
