@@ -19,8 +19,7 @@ from ._subspace import Subspace
 from ._types import Array, Seed
 
 if TYPE_CHECKING:
-    from functools import partial
-from typing_extensions import Self
+    from typing_extensions import Self
 
 _ALGORITHMS = {
     "auto": "auto",
