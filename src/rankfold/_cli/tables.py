@@ -45,7 +45,7 @@ def pca(arguments: Namespace) -> None:
         warn(caution)
     for name in table.columns:
         if _CODE_NAME.fullmatch(name) and arguments.columns is None:
-            f"Column {name!r} counted as a measurement. If it is not one, pass --exclude."
+            warn(f"Column {name!r} counted as a measurement. If it is not one, pass --exclude.")
     if arguments.scores:
         _write_scores(arguments.scores, model, table)
     if arguments.model:
