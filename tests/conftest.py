@@ -33,19 +33,22 @@ def threads():
     rf.set_num_threads(before)
 
 
-@pytest.fixture(params=["lapack", "eigen"])
-def either_library(request):
-    """Runs a test with NumPy's LAPACK lent to the core, and as native users get it, without."""
+SVD_METHODS = ["own", "lapack", "eigen"]
+
+
+@pytest.fixture(params=SVD_METHODS)
+def each_svd_method(request):
+    """Runs a test under each value of RANKFOLD_SVD."""
     if rf.get_backend() != "native":
-        if request.param == "eigen":
-            pytest.skip("only the compiled core has Eigen")
+        if request.param != "lapack":
+            pytest.skip("the fallbacks have LAPACK only")
         yield
         return
     from rankfold import _core
 
-    _core.lend_lapack(request.param == "lapack")
+    _core.set_svd_method(SVD_METHODS.index(request.param))
     yield
-    _core.lend_lapack(True)
+    _core.set_svd_method(0)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ void bind_stacks(py::module_& module);
 void bind_iterative(py::module_& module);
 void bind_moments(py::module_& module);
 void bind_sparse(py::module_& module);
-void lend_numpy_lapack(bool lend);
+void lend_numpy_lapack();
 
 // From a Moments tuple.
 RunningMoments moments_of(const py::tuple& fields);

@@ -1,4 +1,5 @@
 #include "bridge.hpp"
+#include "dense/svd.hpp"
 
 // Many extensions are called _core. threadpoolctl tells this one by its symbol.
 extern "C" PYBIND11_EXPORT void rankfold_extension() {}
@@ -19,5 +20,6 @@ PYBIND11_MODULE(_core, module) {
   python::bind_iterative(module);
   python::bind_moments(module);
   python::bind_sparse(module);
-  module.def("lend_lapack", python::lend_numpy_lapack);
+  python::lend_numpy_lapack();
+  module.def("set_svd_method", [](int method) { set_svd_method(SvdMethod(method)); });
 }

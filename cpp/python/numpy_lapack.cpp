@@ -48,10 +48,10 @@ bool numpy_symmetric_eigen(View<const double> a, double* values, View<double> ve
 
 }  // namespace
 
-void lend_numpy_lapack(bool lend) {
+void lend_numpy_lapack() {
   static constexpr Lapack kNumpy{numpy_svd, numpy_symmetric_eigen};
-  if (!linalg) linalg = py::module_::import("numpy.linalg").release();
-  lend_lapack(lend ? &kNumpy : nullptr);
+  linalg = py::module_::import("numpy.linalg").release();
+  lend_lapack(&kNumpy);
 }
 
 }  // namespace rankfold::python

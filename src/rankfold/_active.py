@@ -68,7 +68,6 @@ def _native() -> Backend:
             f"rankfold's compiled core is installed, but does not load: {error}. Reinstall it,"
             " or set RANKFOLD_BACKEND=numpy to do without it."
         ) from error
-    core.lend_lapack(os.environ.get("RANKFOLD_LAPACK") != "0")
     if find_spec("threadpoolctl"):
         import_module("rankfold._threadpoolctl")
     return core

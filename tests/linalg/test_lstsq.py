@@ -68,7 +68,7 @@ def test_the_fit_survives_very_unequal_units(spread, rng):
 @pytest.mark.parametrize("rcond", [None, 1e-3, -1])
 @pytest.mark.parametrize("sides", [(), (1,), (19,), (0,)])
 @pytest.mark.parametrize("shape", [(9, 4), (4, 4), (4, 9), (3001, 37), (60, 1100), (0, 3), (3, 0)])
-def test_all_four_results_are_numpys(shape, sides, rcond, rng, either_library):
+def test_all_four_results_are_numpys(shape, sides, rcond, rng, each_svd_method):
     a, b = rng.standard_normal(shape), rng.standard_normal((shape[0], *sides))
     for got, want in zip(rf.lstsq(a, b, rcond), np.linalg.lstsq(a, b, rcond), strict=True):
         assert np.shape(got) == np.shape(want)

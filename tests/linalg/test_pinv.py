@@ -11,7 +11,7 @@ from matrices import LAYOUTS, orthonormal, with_singular_values
 
 
 @pytest.mark.parametrize("seed", range(80))
-def test_penrose_conditions_rank_and_bases(seed, either_library):
+def test_penrose_conditions_rank_and_bases(seed, each_svd_method):
     rng = np.random.default_rng(seed)
     m, n = np.exp(rng.uniform(0, 5, 2)).astype(int)
     rank = rng.integers(0, min(m, n) + 1)

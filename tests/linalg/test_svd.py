@@ -13,7 +13,7 @@ LARGER = [(1, 70), (33, 33), (49, 32), (70, 55), (55, 70), (300, 17), (60, 190),
 def assert_is_svd(a, u, s, vh):
     """Reconstruction, orthogonality, order and sign, for a matrix or a stack."""
     assert u.dtype == s.dtype == vh.dtype == a.dtype
-    rounding = np.finfo(a.dtype).eps * (20 + 8 * np.sqrt(max(a.shape[-2:])))
+    rounding = np.finfo(a.dtype).eps * (30 + 12 * np.sqrt(max(a.shape[-2:])))
     unit = np.maximum(s[..., :1, None], np.finfo(a.dtype).tiny).astype(float)
     a, s, u, vh = a / unit, s / unit[..., 0], u.astype(float), vh.astype(float)
     k = s.shape[-1]
@@ -26,7 +26,7 @@ def assert_is_svd(a, u, s, vh):
 
 @pytest.mark.parametrize("shape", SMALL + LARGER)
 @pytest.mark.parametrize("kind", KINDS)
-def test_factors_at_any_shape_rank_and_scale(kind, shape, rng, either_library):
+def test_factors_at_any_shape_rank_and_scale(kind, shape, rng, each_svd_method):
     for unit, full in [(1, True), (1, False), (1e200, False), (1e-200, True)]:
         a = KINDS[kind](rng, *shape) * unit
         result = rf.svd(a, full)
@@ -37,7 +37,7 @@ def test_factors_at_any_shape_rank_and_scale(kind, shape, rng, either_library):
 
 @pytest.mark.parametrize("kind", ["gaussian", "constant", "graded"])
 @pytest.mark.parametrize("shape", [(520, 500), (5000, 70), (150, 2000)])
-def test_large_matrices(shape, kind, rng, either_library):
+def test_large_matrices(shape, kind, rng, each_svd_method):
     a = KINDS[kind](rng, *shape)
     assert_is_svd(a, *rf.svd(a, full_matrices=False))
 

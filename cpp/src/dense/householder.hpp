@@ -19,6 +19,13 @@ inline Reflection reflection(double head, double tail_squares) {
   return {image, (image - head) / image, 1 / (head - image)};
 }
 
+// Replaces x by the v of the reflection that takes it onto its last axis.
+Reflection reflect_onto_last(double* x, Index count);
+
+// x = x H_0 H_1 ... for each row x of `vectors`. Row i of `reflections` is the v of H_i. The last
+// is as long as a row, and each before it is one shorter, and padded with zeros.
+void apply_reflections(ConstSpan reflections, const double* taus, Span vectors);
+
 // The upper triangular T of H_0 H_1 ... = I - V' T V grows by one column per reflection:
 // T(:j, j) = -tau T(:j, :j) overlaps, where overlaps[i] is v_i . v_j.
 inline void extend_block_reflection(Span t, Index j, double tau, const double* overlaps) {

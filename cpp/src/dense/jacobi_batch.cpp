@@ -6,9 +6,9 @@ namespace rankfold {
 namespace {
 
 // Measured crossovers.
-constexpr Index kMostColumns = 40;
+constexpr Index kMostColumns = 22;
 constexpr Index kMostEntries = 2048;
-constexpr Index kMostColumnsForValues = 28;
+constexpr Index kMostColumnsForValues = 20;
 constexpr Index kMostCompleted = 6;
 constexpr Index kMostEntriesAcrossLanes = 400;
 

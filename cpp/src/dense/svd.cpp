@@ -1,6 +1,11 @@
 // The choice of route.
 #include "dense/svd.hpp"
 
+#include <atomic>
+#include <cstdlib>
+#include <string_view>
+
+#include "dense/bidiagonalisation.hpp"
 #include "dense/eigen.hpp"
 #include "dense/jacobi_batch.hpp"
 #include "dense/lapack.hpp"
@@ -9,6 +14,14 @@
 
 namespace rankfold {
 namespace {
+
+SvdMethod method_from_environment() {
+  const char* given = std::getenv("RANKFOLD_SVD");
+  const std::string_view name = given ? given : "";
+  return name == "lapack" ? SvdMethod::lapack : name == "eigen" ? SvdMethod::eigen : SvdMethod::own;
+}
+
+std::atomic<SvdMethod> svd_method{method_from_environment()};
 
 // From here the triangular factor saves time.
 bool is_tall(Index m, Index n) { return 2 * m >= (n <= 128 ? 3 : 5) * n; }
@@ -28,6 +41,21 @@ void by_jacobi(const Matrix& a, const SvdShape& shape, const SvdView& into) {
   scale(into.s, shape.rank(), 1 / unit);
 }
 
+// Of the transpose, whose rows are a's long vectors.
+bool by_bidiagonal(const Table& a, const SvdView& into) {
+  const Index m = a.rows(), n = a.cols(), count = into.u.cols;
+  const Bidiagonalisation reduction(a.transposed().to_matrix());
+  const Matrix u(count, m), v = Matrix::uninitialised(into.vh.rows, n);
+  std::optional<Values> values =
+      bidiagonal_svd(reduction.bidiagonal(), v, count ? u.block(0, m - n, n, n) : Span{});
+  if (!values) return false;
+  for (Index i = n; i < count; ++i) u(i, i - n) = 1;
+  reduction.map_back_left(v);
+  reduction.map_back_right(u);
+  copy_wanted({u.span().transposed(), values->data(), v}, into, n);
+  return true;
+}
+
 // LAPACK and Eigen give both factors or neither.
 void by_library(const Matrix& a, const SvdView& into) {
   const Index m = a.rows(), n = a.cols();
@@ -36,7 +64,7 @@ void by_library(const Matrix& a, const SvdView& into) {
     by_library(a, both.view());
     return copy_wanted(both.view(), into, n);
   }
-  if (lapack_svd(a, into)) return;
+  if (svd_method == SvdMethod::lapack && lapack_svd(a, into)) return;
   const bool with_vectors = into.u.cols > 0;
   if (m == n) return copy_wanted(eigen_svd(a, with_vectors).view(), into, n);
   const Qr qr = eigen_qr(a, into.u.cols);
@@ -54,14 +82,13 @@ void decompose(const Table& a, const SvdView& into) {
   if (n == 0) return copy(Matrix::identity(shape.left), into.u);
   if (JacobiBatch::suits(shape)) return by_jacobi(a.to_matrix(), shape, into);
   if (is_tall(m, n)) return tall_svd(a, into);
+  if (svd_method == SvdMethod::own && by_bidiagonal(a, into)) return;
   by_library(a.to_matrix(), into);
 }
 
-bool may_call_lapack(const SvdShape& shape) {
-  const Index m = std::max(shape.rows, shape.cols), n = shape.rank();
-  const Index vectors = shape.left || shape.right ? n : 0;
-  return !JacobiBatch::suits(shape) && !(is_tall(m, n) && JacobiBatch::suits({n, n, 0, vectors}));
-}
+void set_svd_method(SvdMethod method) { svd_method = method; }
+
+bool svd_may_call_lapack() { return svd_method == SvdMethod::lapack; }
 
 DenseSvd thin_svd(const Table& a, Vectors wanted) {
   const Index rank = std::min(a.rows(), a.cols());

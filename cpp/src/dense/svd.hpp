@@ -29,8 +29,13 @@ struct SvdView {
 // Of a finite table that is scaled to about 1.
 void decompose(const Table& a, const SvdView& into);
 
-// Whether that can call the host's LAPACK, which must not happen on the pool's threads.
-bool may_call_lapack(const SvdShape& shape);
+// Who factorises the nearly square matrices that are too large for Jacobi. RANKFOLD_SVD sets it at
+// the start. Eigen also takes over wherever one of the others fails.
+enum class SvdMethod { own, lapack, eigen };
+void set_svd_method(SvdMethod method);
+
+// The host's LAPACK must not be called on the pool's threads.
+bool svd_may_call_lapack();
 
 struct DenseSvd {
   explicit DenseSvd(const SvdShape& shape)

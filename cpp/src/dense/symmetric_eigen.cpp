@@ -11,22 +11,16 @@ namespace {
 
 // Up to here, setting up bisection costs more than Eigen's whole solution.
 constexpr Index kLargestForEigen = 16;
-// From here the matrix is out of cache, and LAPACK's blocked reduction wins.
-constexpr Index kSmallestForLapack = 1400;
-
-std::optional<Eigenpairs> all_eigenpairs(ConstSpan symmetric) {
-  if (symmetric.rows <= kLargestForEigen) return eigen_eigenpairs(symmetric);
-  return symmetric.rows >= kSmallestForLapack ? lapack_eigenpairs(symmetric) : std::nullopt;
-}
 
 }  // namespace
 
 Eigenpairs largest_eigenpairs(ConstSpan symmetric, Index count,
                               FunctionRef<Index(const Values&)> vectors_wanted) {
-  if (std::optional<Eigenpairs> all = all_eigenpairs(symmetric)) {
-    all->values.resize(count);
-    all->vectors.resize(vectors_wanted(all->values), symmetric.cols);
-    return std::move(*all);
+  if (symmetric.rows <= kLargestForEigen) {
+    Eigenpairs all = eigen_eigenpairs(symmetric);
+    all.values.resize(count);
+    all.vectors.resize(vectors_wanted(all.values), symmetric.cols);
+    return all;
   }
   const double factor = normalising_factor(largest_magnitude(symmetric));
   const Tridiagonalisation reduction(symmetric, factor);

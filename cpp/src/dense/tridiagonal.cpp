@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "dense/bidiagonal.hpp"
 #include "dense/orthonormalise.hpp"
 #include "dense/products.hpp"
 #include "kernels/dispatch.hpp"
@@ -19,12 +20,15 @@ double coupling(const Tridiagonal& t, Index i) {
   return i < count_of(t.couplings) ? t.couplings[i] : 0;
 }
 
+double radius(const Tridiagonal& t, Index i) {
+  return std::abs(t.couplings[i]) + std::abs(coupling(t, i + 1));
+}
+
 // Gershgorin's bound on every eigenvalue.
 double norm_bound(const Tridiagonal& t) {
   double bound = 1e-100;
   for (Index i = 0; i < count_of(t.diagonal); ++i) {
-    bound = std::max(
-        bound, std::abs(t.diagonal[i]) + std::abs(t.couplings[i]) + std::abs(coupling(t, i + 1)));
+    bound = std::max(bound, std::abs(t.diagonal[i]) + radius(t, i));
   }
   return bound;
 }
@@ -103,6 +107,50 @@ double residual(const Tridiagonal& t, double value, const double* x) {
   return std::sqrt(squares);
 }
 
+// This can fail on large clusters.
+std::optional<Matrix> by_inverse_iteration(const Tridiagonal& t, const Values& values,
+                                           Index count) {
+  const Index size = count_of(t.diagonal);
+  const double norm = norm_bound(t);
+  std::vector<Range> clusters;
+  for (Index i = 0; i < count; ++i) {
+    if (i == 0 || values[i - 1] - values[i] > kClusterGap * norm) clusters.push_back({i, 0});
+    ++clusters.back().count;
+  }
+  Matrix vectors = Matrix::uninitialised(count, size);
+  Team(count_of(clusters), 2000.0 * double(size * count)).run([&](Index task, int) {
+    const Range cluster = clusters[task];
+    iterate_cluster(t, &values[cluster.first], vectors.row_range(cluster.first, cluster.count),
+                    norm, Random(task));
+  });
+  if (!std::isfinite(largest_magnitude(vectors))) return std::nullopt;
+  // Two vectors overlap by about eps / gap, so removing that moves a residual by only about eps.
+  Random random;
+  orthonormalise(vectors, 0, random);
+  const double allowed = rounding_level(size) * norm;
+  for (Index i = 0; i < count; ++i) {
+    if (!(residual(t, values[i], vectors.row(i)) <= allowed)) return std::nullopt;
+  }
+  return vectors;
+}
+
+// A shift makes T diagonally dominant. Then T + shift I = B'B, and B's right vectors are T's.
+std::optional<Matrix> by_divide_and_conquer(const Tridiagonal& t, Index count) {
+  const Index size = count_of(t.diagonal);
+  double shift = -HUGE_VAL;
+  for (Index i = 0; i < size; ++i) shift = std::max(shift, radius(t, i) - t.diagonal[i]);
+  shift += norm_bound(t) / 16;
+  Bidiagonal b{Values(size), Values(size)};
+  double above = 0;
+  for (Index i = 0; i < size; ++i) {
+    b.diagonal[i] = std::sqrt(t.diagonal[i] + shift - above * above);
+    b.above[i] = above = coupling(t, i + 1) / b.diagonal[i];
+  }
+  Matrix vectors = Matrix::uninitialised(count, size);
+  if (!bidiagonal_svd(b, {}, vectors)) return std::nullopt;
+  return vectors;
+}
+
 }  // namespace
 
 Values largest_eigenvalues(const Tridiagonal& t, Index count) {
@@ -129,28 +177,10 @@ Values largest_eigenvalues(const Tridiagonal& t, Index count) {
 }
 
 std::optional<Matrix> eigenvectors(const Tridiagonal& t, const Values& values, Index count) {
-  const Index size = count_of(t.diagonal);
-  const double norm = norm_bound(t);
-  std::vector<Range> clusters;
-  for (Index i = 0; i < count; ++i) {
-    if (i == 0 || values[i - 1] - values[i] > kClusterGap * norm) clusters.push_back({i, 0});
-    ++clusters.back().count;
+  if (5 * count < 2 * count_of(t.diagonal)) {
+    if (std::optional<Matrix> vectors = by_inverse_iteration(t, values, count)) return vectors;
   }
-  Matrix vectors = Matrix::uninitialised(count, size);
-  Team(count_of(clusters), 2000.0 * double(size * count)).run([&](Index task, int) {
-    const Range cluster = clusters[task];
-    iterate_cluster(t, &values[cluster.first], vectors.row_range(cluster.first, cluster.count),
-                    norm, Random(task));
-  });
-  if (!std::isfinite(largest_magnitude(vectors))) return std::nullopt;
-  // Two vectors overlap by about eps / gap, so removing that moves a residual by only about eps.
-  Random random;
-  orthonormalise(vectors, 0, random);
-  const double allowed = rounding_level(size) * norm;
-  for (Index i = 0; i < count; ++i) {
-    if (!(residual(t, values[i], vectors.row(i)) <= allowed)) return std::nullopt;
-  }
-  return vectors;
+  return by_divide_and_conquer(t, count);
 }
 
 }  // namespace rankfold

@@ -17,8 +17,7 @@ struct Tridiagonal {
 // In descending order, by bisection.
 Values largest_eigenvalues(const Tridiagonal& t, Index count);
 
-// The vectors of the first `count` values, by inverse iteration. That can fail on large clusters,
-// and then there is no result.
+// The vectors of the first `count` values, or nothing if every iteration stalls.
 std::optional<Matrix> eigenvectors(const Tridiagonal& t, const Values& values, Index count);
 
 }  // namespace rankfold

@@ -1,12 +1,14 @@
 // Compiled once per instruction set. The table is the only symbol that leaves the object.
 #include "kernels/kernels.hpp"
 
+#include "kernels/bidiagonal_sweep.hpp"
 #include "kernels/column_totals.hpp"
 #include "kernels/dots.hpp"
 #include "kernels/exact_residual.hpp"
 #include "kernels/jacobi.hpp"
 #include "kernels/pack.hpp"
 #include "kernels/products.hpp"
+#include "kernels/secular.hpp"
 #include "kernels/sparse.hpp"
 #include "kernels/sturm.hpp"
 #include "kernels/symmetric_sweep.hpp"
@@ -32,6 +34,10 @@ const Kernels RANKFOLD_KERNEL_SET = {
     pack<double, double>,
     multiply,
     symmetric_sweep,
+    bidiagonal_sweep,
+    secular_roots,
+    secular_weights,
+    secular_vectors,
     count_below,
     jacobi_across_lanes,
     jacobi_of_one,

@@ -93,6 +93,34 @@ struct SymmetricSweep {
   double* y;
 };
 
+// One step of bidiagonalisation: A -= p v' + u z', then p = next_tau A next_v, then `column` is A's
+// last less p, and y = A' column. Rows of A, and vectors along them, are padded to whole vectors.
+struct BidiagonalSweep {
+  double* a;
+  Index cols, stride;
+  double* p;
+  const double *v, *u, *z, *next_v;
+  double next_tau;
+  double *column, *y;
+};
+
+// The roots s of 1 + sum z_i^2 / (d_i^2 - s^2), as s^2 = origin^2 + offset. The d ascend, and are
+// padded with a vector of copies of the last. Each kernel fills one vector of results.
+struct Secular {
+  const double* d;
+  double* z;
+  Index count;
+  double z_squares;
+  double *origins, *offsets;
+};
+
+// Entry i of vector j goes to row rows[i], column j. Row `count` gets the inverse lengths.
+struct SecularVectors {
+  double *left, *right;
+  Index stride;
+  const Index* rows;
+};
+
 constexpr int kSturmShifts = 16;
 
 constexpr Index kMostLanes = 8;  // doubles in the widest vector
@@ -158,7 +186,12 @@ struct Kernels {
   TypedKernels<double> f64;
   void (*pack_double)(const Pack<double, double>&);
   void (*multiply)(const Product&, Lookahead&);
-  void (*symmetric_sweep)(const SymmetricSweep&);
+  // These two give the part of y that comes from a range of rows, which starts on a whole block.
+  void (*symmetric_sweep)(const SymmetricSweep&, Index first_row, Index end_row);
+  void (*bidiagonal_sweep)(const BidiagonalSweep&, Index first_row, Index end_row);
+  bool (*secular_roots)(const Secular&, Index first);  // false if the iteration stalls
+  void (*secular_weights)(const Secular&, Index first);
+  void (*secular_vectors)(const Secular&, const SecularVectors&, Index first);
   // Eigenvalues below each of kSturmShifts shifts. Coupling i joins rows i - 1 and i: the first is
   // zero, and the others are not.
   void (*count_below)(const double* diagonal, const double* couplings_squared, Index size,

@@ -40,11 +40,13 @@ void sweep_rows(const SymmetricSweep job, Index i) {
   for (int r = 0; r < kSweepRows; ++r) job.y[i + r] += products[0][r];
 }
 
-void symmetric_sweep(const SymmetricSweep& job) {
+void symmetric_sweep(const SymmetricSweep& job, Index first, Index end) {
   for (Index j = 0; j < job.size; j += kLanes<double>) store(job.y + j, Doubles{});
   // Alternate sweeps run in opposite directions, and so begin on the rows still in cache.
-  const Index last = (job.size - 1) / kSweepRows * kSweepRows;
-  for (Index i = 0; i <= last; i += kSweepRows) sweep_rows(job, job.size % 2 ? i : last - i);
+  const Index last = (end - 1) / kSweepRows * kSweepRows;
+  for (Index i = first; i <= last; i += kSweepRows) {
+    sweep_rows(job, job.size % 2 ? i : first + last - i);
+  }
 }
 
 }  // namespace

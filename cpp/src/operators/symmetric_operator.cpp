@@ -39,26 +39,24 @@ void SymmetricMatrixOperator::apply(ConstSpan vectors, Span images) {
   const Team team(tasks, flops_per_vector() * double(vectors.rows));
   const Matrix sums = Matrix::uninitialised(team.size() * vectors.rows, n);
   const Matrix scratch = Matrix::uninitialised(team.size() * vectors.rows, kStripRows);
-  // Tasks cover equal areas of the triangle.
-  const auto boundary = [&](Index task) {
-    return std::min(
-        n, round_up(Index(double(n) * std::sqrt(double(task) / double(tasks))), kStripRows));
+  const auto rows_of = [&](Index task) {
+    return Range{0, n}.part_of_triangle(task, tasks, kStripRows);
   };
   const auto sums_of = [&](Index task, int member) {
-    return sums.block(member * vectors.rows, 0, vectors.rows, boundary(task + 1));
+    return sums.block(member * vectors.rows, 0, vectors.rows, rows_of(task).end());
   };
   fill(images, 0);
   team.run_and_merge(
       [&](Index task, int member) {
         fill(sums_of(task, member), 0);
-        const Range rows{boundary(task), boundary(task + 1) - boundary(task)};
+        const Range rows = rows_of(task);
         for (Index first = rows.first; first < rows.end(); first += kStripRows) {
           add_strip(matrix_, rows.from(first, kStripRows), vectors, sums_of(task, member),
                     scratch.row_range(member * vectors.rows, vectors.rows));
         }
       },
       [&](Index task, int member) {
-        add_into(images.col_range(0, boundary(task + 1)), sums_of(task, member));
+        add_into(images.col_range(0, rows_of(task).end()), sums_of(task, member));
       });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 
 #include "rankfold/view.hpp"
 
@@ -26,6 +27,14 @@ struct Range {
     const Index units = divide_up(count, unit);
     const Index start = units * which / parts * unit;
     return from(first + start, units * (which + 1) / parts * unit - start);
+  }
+
+  // The same for the rows of a lower triangle, in pieces of nearly equal area.
+  Range part_of_triangle(Index which, Index parts, Index unit) const {
+    const auto start = [&](Index piece) {
+      return round_up(Index(double(count) * std::sqrt(double(piece) / double(parts))), unit);
+    };
+    return from(first + start(which), start(which + 1) - start(which));
   }
 };
 

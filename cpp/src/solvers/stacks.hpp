@@ -50,7 +50,7 @@ void refuse_if_asked(Stack<const T> stack, Index item, OnInvalid on_invalid) {
 
 // Items share the threads, unless they are few and can use them better, or may need LAPACK.
 inline void for_each_item(const SvdShape& shape, Index count, FunctionRef<void(Index)> work) {
-  const bool in_turn = may_call_lapack(shape) || (count < 8 && shape.flops() > 1e8);
+  const bool in_turn = svd_may_call_lapack() || (count < 8 && shape.flops() > 1e8);
   const double flops = 1e5 + shape.flops();
   const Index tasks = std::min(count, Index(1 + double(count) * flops / 1e7));
   Team(tasks, in_turn ? 0 : double(count) * flops).run([&](Index task, int) {
