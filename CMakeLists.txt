@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(rankfold VERSION 0.1.0 LANGUAGES CXX)
 
 option(RANKFOLD_PYTHON "Build the Python extension" OFF)
-option(RANKFOLD_SYSTEM_LAPACK "Use the system's LAPACK for large factorisations" OFF)
+option(RANKFOLD_SYSTEM_LAPACK "Link the system's LAPACK, for RANKFOLD_SVD=lapack" OFF)
 option(RANKFOLD_TESTS "Build the native tests" OFF)
 option(RANKFOLD_FUZZER "With the tests, build the libFuzzer target" OFF)
 option(RANKFOLD_UNITY "Compile sources in batches: quicker from scratch, slower after an edit" ON)

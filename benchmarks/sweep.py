@@ -22,10 +22,10 @@ MOST_ENTRIES, MOST_WORK = 3.1e7, 3.1e10
 TOLERATED = 1.3
 
 
-def cases(all_forms):
+def cases(heights, widths, all_forms):
     """Without `all_forms`, successive cases take the dtypes and layouts in turn."""
     turn = itertools.count()
-    for rows, columns in itertools.product(ROWS, COLUMNS):
+    for rows, columns in itertools.product(heights, widths):
         rank = min(rows, columns)
         if rows * columns > MOST_ENTRIES or rows * columns * rank > MOST_WORK:
             continue
@@ -52,7 +52,8 @@ def named_solvers(X, k):
 def compare(X, k, with_peers):
     workload = fit(X, k)
     own, peers = dict(named_solvers(X, k)), workload.peers() if with_peers else {}
-    seconds = best_seconds({"auto": workload.ours} | own | peers, rounds=2, patience=0.2)
+    calls = {"auto": workload.ours} | own | peers
+    seconds = best_seconds(calls, rounds=2, patience=0.05, pause=0.15 * with_peers)
     auto = seconds["auto"]
     solver, peer = (min(calls, key=seconds.get, default="auto") for calls in (own, peers))
     lag, lead = auto / seconds[solver], seconds[peer] / auto
@@ -67,13 +68,16 @@ def compare(X, k, with_peers):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, nargs="+", default=ROWS)
+    parser.add_argument("--columns", type=int, nargs="+", default=COLUMNS)
     parser.add_argument("--all-forms", action="store_true", help="every dtype and layout")
     parser.add_argument("--no-peers", action="store_true")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| Shape | k | Input | Route | Time | Over our best | Times faster than the best peer |")
     print("|---|--:|---|---|--:|---|---|")
-    results = [compare(X, k, not arguments.no_peers) for X, k in cases(arguments.all_forms)]
+    grid = cases(arguments.rows, arguments.columns, arguments.all_forms)
+    results = [compare(X, k, not arguments.no_peers) for X, k in grid]
     lags, leads = zip(*results, strict=True)
     print(
         f"\n{len(results)} cases. Over our best: at most {max(lags):.2f}. Times faster: at least"

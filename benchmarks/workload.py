@@ -21,14 +21,14 @@ class Workload:
         return float(np.max(np.abs(answer - want) / (want if is_spectrum else np.abs(want).max())))
 
 
-def best_seconds(calls, rounds=5, patience=1):
+def best_seconds(calls, rounds=5, patience=1, pause=0.15):
     """The best time per call, by name. Calls take turns, so that the machine's drift hits all."""
     best = {name: timeit.timeit(call, number=1) for name, call in calls.items()}
     for _ in range(rounds):
         for name, call in calls.items():
             if best[name] > 3 * min(best.values()) + patience:
                 continue  # too far behind to matter
-            time.sleep(0.15)  # the previous library's workers are still spinning
+            time.sleep(pause)  # the previous library's workers are still spinning
             number = 1 + int(0.05 / best[name])
             best[name] = min(best[name], timeit.timeit(call, number=number) / number)
     return best

@@ -1,6 +1,8 @@
 """The examples, the manual's code and the docstrings all run."""
 
 import doctest
+import inspect
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -42,3 +44,27 @@ def test_docstring(module, name, tmp_path, monkeypatch):
     text = getattr(module, name).__doc__
     assert text
     assert_doctest_passes(text, name)
+
+
+def bare_signature(function):
+    parameters = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters]))
+
+
+@pytest.mark.parametrize("module", ["rankfold", "rankfold.images", "rankfold.plot", "rankfold.jit"])
+def test_the_reference_has_every_public_name_with_its_signature(module):
+    module, page = pytest.importorskip(module), (ROOT / "docs/reference.md").read_text("utf-8")
+    for name in set(module.__all__) - {"__version__"}:
+        thing = getattr(module, name)
+        is_called = not isinstance(thing, type) or hasattr(thing, "fit")
+        assert f"`{name}{bare_signature(thing) if is_called else ''}`" in page
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]+)#?([\w-]*)\)", page.read_text("utf-8")):
+        target = page.parent / path
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ \[?([\w ]+)", target.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]

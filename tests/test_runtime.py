@@ -81,16 +81,29 @@ def test_the_environment_sets_the_thread_count(environment, count, run_python):
     assert run_python("print(rf.get_num_threads())", **environment) == count
 
 
-@pytest.mark.parametrize("variable", ["RANKFOLD_NUM_THREADS", "RANKFOLD_ISA"])
+@pytest.mark.parametrize("variable", ["RANKFOLD_NUM_THREADS", "RANKFOLD_ISA", "RANKFOLD_SVD"])
 @pytest.mark.native
 def test_a_bad_environment_variable_is_named(variable, run_python):
     code = """
         try:
             rf.show_config()
+            rf.svd(np.eye(50))
         except ValueError as error:
             print(error)
     """
     assert variable in run_python(code, **{variable: "many"})
+
+
+@pytest.mark.parametrize(("method", "calls"), [("", "0"), ("eigen", "0"), ("lapack", "1")])
+@pytest.mark.native
+def test_lapack_factorises_only_on_request(method, calls, run_python):
+    code = """
+        from unittest import mock
+        with mock.patch("numpy.linalg.svd", wraps=np.linalg.svd) as lapack:
+            assert np.allclose(rf.svd(3 * np.eye(50)).S, 3)
+        print(lapack.call_count)
+    """
+    assert run_python(code, RANKFOLD_SVD=method) == calls
 
 
 @linux_only

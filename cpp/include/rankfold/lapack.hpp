@@ -1,4 +1,5 @@
-// The seam through which a host lends its LAPACK for large full factorisations.
+// The seam through which a host lends its LAPACK. That factorises large matrices under
+// RANKFOLD_SVD=lapack, and is a last resort for eigenvectors.
 #pragma once
 
 #include "rankfold/view.hpp"

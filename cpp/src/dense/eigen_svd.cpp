@@ -11,28 +11,35 @@
 namespace rankfold {
 namespace {
 
-// Divide and conquer reports success even where it has failed, so one random vector checks that
+constexpr Index kProbes = 8;
+
+// Divide and conquer reports success even where it has failed, so a few random vectors check that
 // the factors are orthogonal and reproduce a. Values alone must add up to a's norm.
 bool passes_probe(const Matrix& a, const DenseSvd& svd) {
   const Index size = a.rows();
-  const double allowed = 64 * kEpsilon * double(size);
+  const double allowed = 16 * rounding_level(size);
   if (svd.u.rows() == 0) {
     double squares = 0;
     for (Index i = 0; i < size; ++i) squares += dot(a.row(i), a.row(i), size);
     return std::abs(dot(svd.s.data(), svd.s.data(), size) - squares) <= allowed * squares;
   }
   const auto agree = [&](const Matrix& x, const Matrix& y, double magnitude) {
-    return std::equal(x.row(0), x.row(0) + size, y.row(0),
-                      [&](double p, double q) { return std::abs(p - q) <= allowed * magnitude; });
+    const auto close = [&](double p, double q) { return std::abs(p - q) <= allowed * magnitude; };
+    for (Index i = 0; i < kProbes; ++i) {
+      if (!std::equal(x.row(i), x.row(i) + size, y.row(i), close)) return false;
+    }
+    return true;
   };
-  const Matrix x(1, size);
+  const Matrix x(kProbes, size);
   Random().fill(x);
   const Matrix xu = product(x, svd.u), xvh = product(x, svd.vh);
   if (!agree(product(xu, svd.u.span().transposed()), x, 1) ||
       !agree(product(xvh, svd.vh.span().transposed()), x, 1)) {
     return false;
   }
-  for (Index j = 0; j < size; ++j) xu(0, j) *= svd.s[j];
+  for (Index i = 0; i < kProbes; ++i) {
+    for (Index j = 0; j < size; ++j) xu(i, j) *= svd.s[j];
+  }
   return agree(product(xu, svd.vh), product(x, a), svd.s[0]);
 }
 

@@ -11,6 +11,7 @@
 #include "dense/lapack.hpp"
 #include "dense/products.hpp"
 #include "dense/tall_svd.hpp"
+#include "runtime/require.hpp"
 
 namespace rankfold {
 namespace {
@@ -18,10 +19,15 @@ namespace {
 SvdMethod method_from_environment() {
   const char* given = std::getenv("RANKFOLD_SVD");
   const std::string_view name = given ? given : "";
-  return name == "lapack" ? SvdMethod::lapack : name == "eigen" ? SvdMethod::eigen : SvdMethod::own;
+  if (name.empty() || name == "own") return SvdMethod::own;
+  require(name == "lapack" || name == "eigen", "RANKFOLD_SVD must be own, lapack or eigen.");
+  return name == "lapack" ? SvdMethod::lapack : SvdMethod::eigen;
 }
 
-std::atomic<SvdMethod> svd_method{method_from_environment()};
+std::atomic<SvdMethod>& svd_method() {
+  static std::atomic<SvdMethod> method{method_from_environment()};
+  return method;
+}
 
 // From here the triangular factor saves time.
 bool is_tall(Index m, Index n) { return 2 * m >= (n <= 128 ? 3 : 5) * n; }
@@ -64,7 +70,7 @@ void by_library(const Matrix& a, const SvdView& into) {
     by_library(a, both.view());
     return copy_wanted(both.view(), into, n);
   }
-  if (svd_method == SvdMethod::lapack && lapack_svd(a, into)) return;
+  if (svd_method() == SvdMethod::lapack && lapack_svd(a, into)) return;
   const bool with_vectors = into.u.cols > 0;
   if (m == n) return copy_wanted(eigen_svd(a, with_vectors).view(), into, n);
   const Qr qr = eigen_qr(a, into.u.cols);
@@ -82,13 +88,13 @@ void decompose(const Table& a, const SvdView& into) {
   if (n == 0) return copy(Matrix::identity(shape.left), into.u);
   if (JacobiBatch::suits(shape)) return by_jacobi(a.to_matrix(), shape, into);
   if (is_tall(m, n)) return tall_svd(a, into);
-  if (svd_method == SvdMethod::own && by_bidiagonal(a, into)) return;
+  if (svd_method() == SvdMethod::own && by_bidiagonal(a, into)) return;
   by_library(a.to_matrix(), into);
 }
 
-void set_svd_method(SvdMethod method) { svd_method = method; }
+void set_svd_method(SvdMethod method) { svd_method() = method; }
 
-bool svd_may_call_lapack() { return svd_method == SvdMethod::lapack; }
+bool svd_may_call_lapack() { return svd_method() == SvdMethod::lapack; }
 
 DenseSvd thin_svd(const Table& a, Vectors wanted) {
   const Index rank = std::min(a.rows(), a.cols());

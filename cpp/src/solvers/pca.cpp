@@ -74,7 +74,7 @@ PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const doubl
   const double degrees = degrees_of_freedom(weights, options.ddof);
   const ComponentCount count(options, table, weights);
   std::optional<CentredTable> data;
-  for (Route route = first_route(table, options, count.fixed());;) {
+  for (Route route = first_route(table, options, count);;) {
     const bool fused = route.solver == PcaSolver::covariance_eigh;
     if (fused || !data) {
       data.emplace(table, weights,
@@ -84,7 +84,7 @@ PcaModel<T> fit_table(const Table& table, const PcaOptions& options, const doubl
     }
     const PcaProblem problem = problem_of(*data, count, options);
     Spectrum spectrum = solve(problem, route);
-    const std::optional<Route> next = more_accurate_route(route, table, options);
+    const std::optional<Route> next = more_accurate_route(route, table, options, count);
     const bool values_pass = values_meet_rule(problem, spectrum);
     if (values_pass || !next) {
       const Leftover leftover = leftover_of(problem, route, spectrum);

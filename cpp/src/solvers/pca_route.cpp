@@ -28,14 +28,29 @@ double matrix_step_cost(double size, double basis) {
   return lanczos_step_cost(2.5 * size * size, size, basis);
 }
 
-Route direct_route(const Table& table, PcaSolver solver) {
+// A share of the variance is taken to need a tenth of the components.
+Index likely_count(const Table& table, const ComponentCount& count) {
+  const Index size = std::min(table.rows(), table.cols());
+  return count.fixed().value_or(count.needs_whole_spectrum() ? size : size / 10);
+}
+
+// float32 tiles resolve variances down to about a hundredth of the largest, which few spectra keep
+// above for long. On small or narrow tables they save nothing.
+Route direct_route(const Table& table, PcaSolver solver, Index count) {
   const bool of_samples =
       solver == PcaSolver::automatic ? table.rows() < table.cols() : solver == PcaSolver::gram;
-  const double size = double(of_samples ? table.rows() : table.cols());
-  // On small or narrow tables float32 tiles save nothing.
-  const bool worthwhile = size > 16 && size * double(table.rows()) * double(table.cols()) > 2e7;
+  const Index size = of_samples ? table.rows() : table.cols();
+  const bool worthwhile = size > 16 && count <= std::min<Index>(size / 2, 100) &&
+                          double(size) * double(table.rows()) * double(table.cols()) > 2e7;
   return {of_samples ? PcaSolver::gram : PcaSolver::covariance_eigh, of_samples,
           worthwhile ? table.precision() : Precision::float64};
+}
+
+// Even for pure noise, singular value k of a table with long side m is only about (m - k) / 4m of
+// the first. In float64, squaring resolves a few thousandths.
+bool squaring_is_futile(const Table& table, Index count) {
+  const Index long_side = std::max(table.rows(), table.cols());
+  return table.precision() == Precision::float64 && 25 * (long_side - count) < long_side;
 }
 
 // The short side has the smaller basis, but a pass is quicker along the stored direction.
@@ -45,15 +60,13 @@ Route iterative_route(const Table& table, PcaSolver solver) {
                                               : table.rows() < preference * table.cols()};
 }
 
-Route cheapest_route(const Table& table, std::optional<Index> count) {
-  const Route direct = direct_route(table, PcaSolver::automatic);
+Route cheapest_route(const Table& table, Index count, bool count_is_fixed) {
+  if (squaring_is_futile(table, count)) return {PcaSolver::full, table.rows() < table.cols()};
+  const Route direct = direct_route(table, PcaSolver::automatic, count);
   const double entries = double(table.rows()) * double(table.cols());
   const double size = double(std::min(table.rows(), table.cols()));
-  if (size < 256) return direct;
-
-  // A share of the variance is taken to need a tenth of the components.
-  const double basis = likely_basis(count.value_or(Index(size / 10)), table.precision());
-  const double eigen_cost = count ? basis * matrix_step_cost(size, basis) : HUGE_VAL;
+  const double basis = likely_basis(count, table.precision());
+  const double eigen_cost = count_is_fixed ? basis * matrix_step_cost(size, basis) : HUGE_VAL;
   const double direct_cost = entries * size / (direct.tiles == Precision::float32 ? 4 : 2) +
                              std::min(tridiagonal_cost(size), eigen_cost);
   const double step_cost = lanczos_step_cost(4.5 * entries, size, basis);
@@ -74,26 +87,28 @@ std::optional<PcaSolver> solver_named(std::string_view name) {
   return PcaSolver(found - kSolverNames);
 }
 
-Route first_route(const Table& table, const PcaOptions& options, std::optional<Index> count) {
+Route first_route(const Table& table, const PcaOptions& options, const ComponentCount& request) {
+  const Index count = likely_count(table, request);
   switch (options.solver) {
     case PcaSolver::automatic:
-      return cheapest_route(table, count);
+      return cheapest_route(table, count, request.fixed().has_value());
     case PcaSolver::full:
       return {PcaSolver::full, table.rows() < table.cols()};
     case PcaSolver::covariance_eigh:
     case PcaSolver::gram:
-      return direct_route(table, options.solver);
+      return direct_route(table, options.solver, count);
     default:
       return iterative_route(table, options.solver);
   }
 }
 
 std::optional<Route> more_accurate_route(const Route& failed, const Table& table,
-                                         const PcaOptions& options) {
+                                         const PcaOptions& options, const ComponentCount& request) {
   if (failed.tiles == Precision::float32) return Route{failed.solver, failed.of_samples};
   if (options.solver != PcaSolver::automatic || failed.solver == PcaSolver::full) return {};
   if (failed.solver != PcaSolver::lanczos) return Route{PcaSolver::full, failed.of_samples};
-  return failed.pass_budget ? std::optional(direct_route(table, options.solver)) : std::nullopt;
+  if (!failed.pass_budget) return {};
+  return direct_route(table, options.solver, likely_count(table, request));
 }
 
 std::optional<Index> matrix_pass_budget(Index size, Index count, Precision tiles) {

@@ -3,6 +3,7 @@
 
 #include "dense/table.hpp"
 #include "rankfold/pca.hpp"
+#include "solvers/component_count.hpp"
 
 namespace rankfold {
 
@@ -14,11 +15,10 @@ struct Route {
   std::optional<Index> pass_budget = std::nullopt;
 };
 
-// `count` is the number of components, if it is known beforehand.
-Route first_route(const Table& table, const PcaOptions& options, std::optional<Index> count);
+Route first_route(const Table& table, const PcaOptions& options, const ComponentCount& request);
 
 std::optional<Route> more_accurate_route(const Route& failed, const Table& table,
-                                         const PcaOptions& options);
+                                         const PcaOptions& options, const ComponentCount& request);
 
 // The passes that Lanczos may spend on a formed matrix before tridiagonalising it would have been
 // cheaper, if it is likely to need fewer.

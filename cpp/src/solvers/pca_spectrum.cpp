@@ -4,7 +4,6 @@
 
 #include "dense/svd.hpp"
 #include "dense/symmetric_eigen.hpp"
-#include "dense/triangular_factor.hpp"
 #include "operators/probed_operator.hpp"
 #include "operators/scatter_operator.hpp"
 #include "solvers/conventions.hpp"
@@ -144,8 +143,8 @@ Spectrum by_squaring(const PcaProblem& problem, const Scatter& scatter, Precisio
   return spectrum;
 }
 
-Spectrum by_qr_and_svd(const PcaProblem& problem, const Table& a) {
-  DenseSvd svd = thin_svd(triangular_factor(a), Vectors::right);
+Spectrum by_svd(const PcaProblem& problem, const Table& a) {
+  DenseSvd svd = thin_svd(a, Vectors::right);
   for (double& value : svd.s) value *= value;
   svd.vh.resize(vectors_needed(problem, svd.s), a.cols());
   Spectrum spectrum = spectrum_of(problem, std::move(svd.s), std::move(svd.vh));
@@ -167,8 +166,7 @@ Spectrum solve(const PcaProblem& problem, const Route& route) {
   const Precision tiles = std::abs(std::log2(data.unit)) < 100 ? route.tiles : Precision::float64;
   const Table a = route.of_samples ? data.table(tiles).transposed() : data.table(tiles);
   if (route.solver == PcaSolver::gram) return by_squaring(problem, scatter(a, tiles), tiles);
-  return route.solver == PcaSolver::full ? by_qr_and_svd(problem, a)
-                                         : by_iteration(problem, route, a);
+  return route.solver == PcaSolver::full ? by_svd(problem, a) : by_iteration(problem, route, a);
 }
 
 }  // namespace rankfold
