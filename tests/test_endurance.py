@@ -40,9 +40,9 @@ def test_under_a_memory_limit_a_job_succeeds_or_raises_and_the_next_one_works(jo
         X = np.random.default_rng(0).standard_normal((600, 600))
         np.linalg.svd(X @ X[:, :50])  # OpenBLAS aborts if its own buffers fail
         used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
-        outcomes = set()
+        outcomes, ceiling = set(), resource.getrlimit(resource.RLIMIT_AS)[1]
         for spare in [*np.geomspace(2e5, 6e7, 12), 1e9]:
-            resource.setrlimit(resource.RLIMIT_AS, (used + int(spare), -1))
+            resource.setrlimit(resource.RLIMIT_AS, (used + int(spare), ceiling))
             try:
                 {LONG_JOBS[job]}
                 outcomes.add("done")
