@@ -20,7 +20,7 @@ install_into_venv() {
 build_native() {
   local folder=$root/build/$1
   shift
-  cmake -S "$root" -B "$folder" --log-level=WARNING --no-warn-unused-cli -DRANKFOLD_TESTS=ON \
-    -DRANKFOLD_WERROR="${RANKFOLD_WERROR:-OFF}" -DCMAKE_DISABLE_FIND_PACKAGE_Python=ON "$@"
+  cmake -S "$root" -B "$folder" --log-level=WARNING -DRANKFOLD_TESTS=ON \
+    -DRANKFOLD_WERROR="${RANKFOLD_WERROR:-OFF}" "$@"
   cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" >/dev/null
 }

@@ -39,7 +39,6 @@ if(NOT RANKFOLD_EIGEN_INCLUDE_DIR)
     message(FATAL_ERROR "rankfold needs Eigen 5, and could not download it. Install it, run "
                         "`pip install eigency`, or set RANKFOLD_EIGEN_INCLUDE_DIR.")
   endif()
-  message(WARNING "With Eigen 3.4 a large SVD is slow, unless RANKFOLD_SYSTEM_LAPACK is on.")
 endif()
 set(RANKFOLD_EIGEN_INCLUDE_DIR ${RANKFOLD_EIGEN_INCLUDE_DIR} PARENT_SCOPE)
 message(STATUS "rankfold: Eigen headers in ${RANKFOLD_EIGEN_INCLUDE_DIR}")
