@@ -11,11 +11,11 @@ TEST(svd_finds_planted_values_on_every_route) {
     const std::vector<double> values = harmonic(k - 1), a = with_singular_values(m, n, values);
     std::vector<double> u(m * k), s(k), vh(k * n);
     svd(row_major(a.data(), m, n), row_major(u.data(), m, k), s.data(), row_major(vh.data(), k, n));
-    for (Index p = 0; p + 1 < k; ++p) CHECK(near(s[p], values[p], 1e-12));
+    for (Index p = 0; p + 1 < k; ++p) CHECK(near(s[p], values[p], 1e-13 * values[0]));
     for (Index i = 0; i < m * n; ++i) {
       double entry = 0;
       for (Index p = 0; p < k; ++p) entry += u[i / n * k + p] * s[p] * vh[p * n + i % n];
-      CHECK(near(entry, a[i], 1e-12));
+      CHECK(near(entry, a[i], 1e-13 * values[0]));
     }
     Index rank = 0;
     matrix_rank(row_major(a.data(), m, n), &rank);
