@@ -16,7 +16,7 @@ TEST(c_fits_transforms_and_inverts) {
   rankfold_pca* model = nullptr;
   CHECK(rankfold_pca_fit(rankfold_floats(points, 4, 2), nullptr, &options, &model) == RANKFOLD_OK);
   CHECK(rankfold_pca_n_components(model) == 1 && !rankfold_pca_feature_name(model, 0));
-  double ratio, row[] = {11, 7}, score;
+  double ratio = 0, row[] = {11, 7}, score = 0;
   CHECK(rankfold_pca_get(model, RANKFOLD_PCA_EXPLAINED_VARIANCE_RATIO, &ratio, 1) == RANKFOLD_OK);
   CHECK(near(ratio, 0.8, 1e-6));
   CHECK(rankfold_pca_get(model, RANKFOLD_PCA_MEAN, &ratio, 1) == RANKFOLD_INVALID_ARGUMENT);

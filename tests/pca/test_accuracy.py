@@ -83,6 +83,19 @@ def test_tables_that_span_many_blocks(shape, k, order, dtype, rng):
     assert_exact_and_honest(rf.PCA(k).fit(X), X)
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("order", ["C", "F"])
+@pytest.mark.parametrize("shape", [(301, 277), (530, 43), (37, 530), (25, 5)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_lanczos_centres_a_spread_of_a_few_last_bits(weighted, shape, order, dtype, rng):
+    """No stored number is near the mean, so the mean's own rounding is as large as the data."""
+    X = decaying(rng, *shape)
+    X = (1 + np.round(X / X.std()) * np.finfo(dtype).eps).astype(dtype, order=order)
+    weights = rng.integers(0, 4, len(X)).astype(float) if weighted else None
+    model = rf.PCA(3, scale=weighted, svd_solver="lanczos").fit(X, sample_weight=weights)
+    assert_exact_and_honest(model, X, weights)
+
+
 def with_outliers(X):
     X[::997] += 1e4
     return X

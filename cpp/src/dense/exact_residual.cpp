@@ -54,7 +54,7 @@ void exact_residuals(const Table& a, std::vector<Residual>& jobs) {
           const Range rows = chunk.from(start, block_rows);
           columns.pack(columns.all_rows(), rows, own.block.row(0), own.block.stride());
           kernels::Lookahead ahead = a.lookahead(chunk.from(rows.end(), block_rows), a.all_cols(),
-                                                 double(n * kernels::active().fmas_per_step));
+                                                 double(n * rows.count * group.count));
           for (Index i = 0; i < group.count; ++i) {
             add_block(own.block, rows, jobs[group.first + i], own.sums.row(i), ahead);
           }

@@ -81,7 +81,9 @@ class ScatterPass {
       if (!with_products_) continue;
       const auto a =
           diagonal ? b : table_.pack_panels(rows, left, own.panels.data() + depth_ * width_);
-      const double fmas = double(rows.count * left.count * right.count) / (diagonal ? 2 : 1);
+      // Tiles are 8 columns wide at least, and those on the diagonal are computed whole.
+      const Index width = diagonal ? round_up(right.count, 8) / 2 + 4 : right.count;
+      const double fmas = double(rows.count * round_up(left.count, 8) * width);
       kernels::Lookahead ahead = table_.lookahead(chunk.from(rows.end(), depth_), right,
                                                   fmas * sizeof(T) / sizeof(double));
       kernel.add_cross_products(a, b, own.products.row(0), own.products.stride(), ahead);

@@ -87,13 +87,13 @@ kernels::Lookahead Table::lookahead(Range rows, Range cols, double fmas) const {
     constexpr Index kEntry = sizeof(*data.data), kLine = 64;
     const Index run_bytes = block.cols * kEntry + kLine - kEntry;
     const double lines = double(block.rows * divide_up(run_bytes, kLine));
-    const double steps = std::max(1.0, fmas / double(kernels::active().fmas_per_step));
     return {reinterpret_cast<const char*>(block.data),
             0,
             run_bytes,
             block.row_stride * kEntry,
             block.rows,
-            Index(std::ceil(lines / steps))};
+            Index(fmas / lines),
+            0};
   });
 }
 

@@ -41,6 +41,8 @@ class Table {
   // Columns are the features. `narrow` is the same map in float32, if blocks are packed in that.
   Table mapped(kernels::Affine<double> wide, kernels::Affine<float> narrow = {}) const;
   Table transposed() const;
+  const kernels::Affine<double>& map() const { return wide_; }
+  bool features_are_rows() const { return features_are_rows_; }
 
   // The whole table, as it appears through the map.
   Matrix to_matrix() const;

@@ -14,10 +14,11 @@ RANKFOLD_INLINE void add_lane_products(Vector<T>* tile, const T* a, Index a_stri
                                        Index b_stride, Index count) {
   Vector<T> left[Rows];
   RANKFOLD_UNROLL
-  for (int r = 0; r < Rows; ++r) left[r] = load_as<T, Partial>(a + r * a_stride, count);
+  for (int r = 0; r < Rows; ++r)
+    left[r] = in_register(load_as<T, Partial>(a + r * a_stride, count));
   RANKFOLD_UNROLL
   for (int c = 0; c < Cols; ++c) {
-    const Vector<T> right = load_as<T, Partial>(b + c * b_stride, count);
+    const Vector<T> right = in_register(load_as<T, Partial>(b + c * b_stride, count));
     RANKFOLD_UNROLL
     for (int r = 0; r < Rows; ++r) {
       tile[r * Cols + c] = multiply_add(left[r], right, tile[r * Cols + c]);
@@ -35,7 +36,7 @@ void dots_tile(const Dots<T>& job, Index i, Index j, Lookahead& ahead) {
   RANKFOLD_UNROLL
   for (int t = 0; t < Rows * Cols; ++t) tile[t] = Vector<T>{};
   for (Index left = job.depth / kWidth; left > 0; left -= kRoundsPerStep) {
-    step(ahead);
+    step(ahead, least(left, kRoundsPerStep) * Rows * Cols);
     _Pragma("GCC unroll 1") for (Index p = least(left, kRoundsPerStep); p > 0;
                                  --p, a += kWidth, b += kWidth) {
       add_lane_products<Rows, Cols, false>(tile, a, a_stride, b, b_stride, kWidth);

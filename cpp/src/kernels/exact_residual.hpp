@@ -47,7 +47,7 @@ void exact_residual(const ExactResidual& given, Lookahead& ahead) {
     store(job.r_low + i, sum_error(high, low, high + low));
   }
   for (Index j = 0; j < job.count; ++j) {
-    step(ahead);
+    step(ahead, job.rows / kLanes<double>);
     double* g = job.g + j * 2 * kMostLanes;
     Doubles high = load(g), low = load(g + kMostLanes);
     for (Index i = 0; i < job.rows; i += kLanes<double>) {

@@ -9,6 +9,7 @@
 #include "kernels/pack.hpp"
 #include "kernels/products.hpp"
 #include "kernels/secular.hpp"
+#include "kernels/shifted_rows.hpp"
 #include "kernels/sparse.hpp"
 #include "kernels/sturm.hpp"
 #include "kernels/symmetric_sweep.hpp"
@@ -20,15 +21,15 @@ namespace rankfold::kernels {
 namespace {
 
 template <class T>
-constexpr TypedKernels<T> kTyped = {kPanelWidth<T>, pack<float, T>, add_cross_products<T>,
-                                    add_column_totals<T>, dots<T>};
+constexpr TypedKernels<T> kTyped = {kPanelWidth<T>,       pack<float, T>, add_cross_products<T>,
+                                    add_column_totals<T>, dots<T>,        add_scores<T>,
+                                    add_images<T>};
 
 }  // namespace
 
 const Kernels RANKFOLD_KERNEL_SET = {
     RANKFOLD_NAME(RANKFOLD_KERNEL_SET),
     kLanes<double>,
-    kRoundsPerStep * kTileRows * kPanelWidth<double>,
     kTyped<float>,
     kTyped<double>,
     pack<double, double>,

@@ -12,12 +12,12 @@ namespace rankfold::kernels {
 
 using Index = std::ptrdiff_t;
 
-// Memory that will be read next, as `runs` runs of `run_bytes` bytes. Kernels request
-// `lines_per_step` cache lines of it at each step, which hides its latency behind their arithmetic.
+// Memory that will be read next, as `runs` runs of `run_bytes` bytes. Kernels request one cache
+// line per `line_cost` float64 multiply-adds, which hides its latency behind their arithmetic.
 struct Lookahead {
   const char* run;
   Index offset, run_bytes, run_stride, runs;
-  Index lines_per_step;
+  Index line_cost, credit;
 };
 
 // x -> ((x - shift) * factor - residue) * weight. The first three are per feature, and all or none
@@ -73,6 +73,16 @@ struct Dots {
   T* c;
   Index c_stride;
   bool accumulate;
+};
+
+// Contiguous rows, less a shift for each column or for each row.
+constexpr Index kFewVectors = 8;
+template <class In>
+struct ShiftedRows {
+  const In* data;
+  Index rows, cols, stride;
+  const double* shift;
+  bool shift_is_by_row;
 };
 
 // Per-column totals, each with room for whole panels.
@@ -176,12 +186,17 @@ struct TypedKernels {
   // The sums take one more factor of `weight`, so that both totals carry its square.
   void (*add_column_totals)(const Panels<T>&, const T* weight, const ColumnTotals&);
   void (*dots)(const Dots<T>&, Lookahead&);
+  // scores += x vectors', and images += scores' x. There are kFewVectors of each, `stride` apart,
+  // and as many scores to a row. Images are written in whole cache lines.
+  void (*add_scores)(const ShiftedRows<T>& x, const double* vectors, Index stride, double* scores,
+                     Lookahead&);
+  void (*add_images)(const ShiftedRows<T>& x, const double* scores, double* images, Index stride,
+                     Lookahead&);
 };
 
 struct Kernels {
   const char* name;
-  Index lanes;          // doubles in a vector
-  Index fmas_per_step;  // multiply-adds between two lookahead steps, counted in doubles
+  Index lanes;  // doubles in a vector
   TypedKernels<float> f32;
   TypedKernels<double> f64;
   void (*pack_double)(const Pack<double, double>&);

@@ -8,17 +8,35 @@ namespace {
 
 enum class Features { none, in_columns, in_rows };
 
-// The affine map of the vector that starts at (i, j).
+// The parts of an affine map that belong to one vector of columns.
+template <class T>
+struct ColumnMap {
+  Vector<T> shift, factor, residue, weight;
+};
+
 template <Features Where, bool Partial, class T>
-RANKFOLD_INLINE Vector<T> map(const Affine<T>& affine, Vector<T> x, Index i, Index j, Index count) {
+RANKFOLD_INLINE ColumnMap<T> column_map(const Affine<T>& affine, Index j, Index count) {
+  ColumnMap<T> columns{};
   if constexpr (Where == Features::in_columns) {
-    x = multiply_add(x - load_as<T, Partial>(affine.shift + j, count),
-                     load_as<T, Partial>(affine.factor + j, count),
-                     -load_as<T, Partial>(affine.residue + j, count));
+    columns.shift = load_as<T, Partial>(affine.shift + j, count);
+    columns.factor = load_as<T, Partial>(affine.factor + j, count);
+    columns.residue = load_as<T, Partial>(affine.residue + j, count);
+  } else if constexpr (Where == Features::in_rows) {
+    if (affine.weight) columns.weight = load_as<T, Partial>(affine.weight + j, count);
+  }
+  return columns;
+}
+
+// The affine map of those columns of row i.
+template <Features Where, class T>
+RANKFOLD_INLINE Vector<T> map(const Affine<T>& affine, const ColumnMap<T>& columns, Vector<T> x,
+                              Index i) {
+  if constexpr (Where == Features::in_columns) {
+    x = multiply_add(x - columns.shift, columns.factor, -columns.residue);
     if (affine.weight) x *= affine.weight[i];
   } else if constexpr (Where == Features::in_rows) {
     x = multiply_add(x - affine.shift[i], splat(affine.factor[i]), -splat(affine.residue[i]));
-    if (affine.weight) x *= load_as<T, Partial>(affine.weight + j, count);
+    if (affine.weight) x *= columns.weight;
   }
   return x;
 }
@@ -28,28 +46,37 @@ RANKFOLD_INLINE Out* column_target(const Pack<In, Out>& job, Index j) {
   return job.target + j / kPanelWidth<Out> * job.panel_stride + j % kPanelWidth<Out>;
 }
 
+// The map of a strip's columns stays in registers on the way down it.
+template <Features Where, int Vectors, bool Partial, class In, class Out>
+RANKFOLD_INLINE void pack_strip(const Pack<In, Out>& job, Index first, Index end, Index j) {
+  constexpr Index kWidth = kLanes<Out>;
+  const Index count = job.cols - j;
+  ColumnMap<Out> maps[Vectors];
+  RANKFOLD_UNROLL
+  for (int v = 0; v < Vectors; ++v)
+    maps[v] = column_map<Where, Partial>(job.affine, j + v * kWidth, count);
+  const In* source = job.source + first * job.row_stride + j;
+  Out* target = column_target(job, j) + first * job.target_stride;
+  for (Index i = first; i < end; ++i, source += job.row_stride, target += job.target_stride) {
+    RANKFOLD_UNROLL
+    for (int v = 0; v < Vectors; ++v) {
+      const Vector<Out> x = load_as<Out, Partial>(source + v * kWidth, count);
+      store(target + v * kWidth, map<Where>(job.affine, maps[v], x, i));
+    }
+  }
+}
+
 template <Features Where, class In, class Out>
 void pack_contiguous_rows(const Pack<In, Out> job) {
-  constexpr Index kWidth = kLanes<Out>;
-  for (Index i = 0; i < job.rows; ++i) {
-    const In* source = job.source + i * job.row_stride;
-    Out* target = job.target + i * job.target_stride;
+  constexpr Index kWidth = kLanes<Out>, kStripRows = 8;
+  for (Index i = 0; i < job.rows; i += kStripRows) {
+    const Index end = least(i + kStripRows, job.rows);
     Index j = 0;
-    for (; j + kPanelWidth<Out> <= job.cols; target += job.panel_stride) {
-      RANKFOLD_UNROLL
-      for (int v = 0; v < kTileVectors; ++v, j += kWidth) {
-        const Vector<Out> x = load_as<Out, false>(source + j, kWidth);
-        store(target + v * kWidth, map<Where, false>(job.affine, x, i, j, kWidth));
-      }
+    for (; j + kPanelWidth<Out> <= job.cols; j += kPanelWidth<Out>) {
+      pack_strip<Where, kTileVectors, false>(job, i, end, j);
     }
-    for (; j + kWidth <= job.cols; j += kWidth, target += kWidth) {
-      const Vector<Out> x = load_as<Out, false>(source + j, kWidth);
-      store(target, map<Where, false>(job.affine, x, i, j, kWidth));
-    }
-    if (const Index count = job.cols - j; count > 0) {
-      const Vector<Out> x = load_as<Out, true>(source + j, count);
-      store(target, map<Where, true>(job.affine, x, i, j, count));
-    }
+    for (; j + kWidth <= job.cols; j += kWidth) pack_strip<Where, 1, false>(job, i, end, j);
+    if (j < job.cols) pack_strip<Where, 1, true>(job, i, end, j);
   }
 }
 
@@ -65,12 +92,12 @@ RANKFOLD_INLINE void pack_square(const Pack<In, Out>& job, Index i, Index j, Ind
         c < width ? load_as<Out, Partial>(source + c * job.col_stride, height) : Vector<Out>{};
   }
   transpose(square);
+  const auto columns = column_map<Where, Partial>(job.affine, j, width);
   Out* target = column_target(job, j) + i * job.target_stride;
   RANKFOLD_UNROLL
   for (int r = 0; r < kWidth; ++r) {
     if (r >= height) continue;
-    store(target + r * job.target_stride,
-          map<Where, Partial>(job.affine, square[r], i + r, j, width));
+    store(target + r * job.target_stride, map<Where>(job.affine, columns, square[r], i + r));
   }
 }
 
@@ -98,7 +125,8 @@ void pack_strided(const Pack<In, Out> job) {
       const Index count = least(kLanes<Out>, job.cols - j);
       const In* source = job.source + i * job.row_stride + j * job.col_stride;
       store(column_target(job, j) + i * job.target_stride,
-            map<Where, true>(job.affine, gather<Out>(source, job.col_stride, count), i, j, count));
+            map<Where>(job.affine, column_map<Where, true>(job.affine, j, count),
+                       gather<Out>(source, job.col_stride, count), i));
     }
   }
 }

@@ -14,12 +14,13 @@ RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index 
   RANKFOLD_UNROLL
   for (int i = 0; i < Rows * Vectors; ++i) tile[i / Vectors][i % Vectors] = Vector<T>{};
   for (Index left = depth; left > 0; left -= kRoundsPerStep) {
-    step(ahead);
+    step(ahead, least(left, kRoundsPerStep) * Rows * Vectors);
     _Pragma("GCC unroll 1") for (Index p = least(left, kRoundsPerStep); p > 0;
                                  --p, a += a_depth_stride, b += b_stride) {
       Vector<T> across[Vectors];
       RANKFOLD_UNROLL
-      for (int v = 0; v < Vectors; ++v) across[v] = load_as<T, Partial>(b + v * kLanes<T>, width);
+      for (int v = 0; v < Vectors; ++v)
+        across[v] = in_register(load_as<T, Partial>(b + v * kLanes<T>, width));
       RANKFOLD_UNROLL
       for (int r = 0; r < Rows; ++r) {
         const Vector<T> down = splat(a[r * a_row_stride]);

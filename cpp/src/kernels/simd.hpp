@@ -72,6 +72,15 @@ RANKFOLD_INLINE void store(T* target, Vector<T> values) {
   *reinterpret_cast<typename VectorTypes<T>::Unaligned*>(target) = values;
 }
 
+// GCC would load a vector again for each of a few uses, and so run out of load ports.
+template <class V>
+RANKFOLD_INLINE V in_register(V values) {
+#if defined(__AVX2__)
+  asm("" : "+v"(values));
+#endif
+  return values;
+}
+
 // The first `count` lanes; the others are zero, and their memory is not touched.
 template <class Out, class In>
 RANKFOLD_INLINE Vector<Out> gather(const In* source, Index stride, Index count) {
@@ -241,16 +250,20 @@ RANKFOLD_INLINE void add_to(double* target, Floats values) {
 // Tiles take a lookahead step after this many rounds of their inner loop.
 constexpr Index kRoundsPerStep = 8;
 
-RANKFOLD_INLINE void step(Lookahead& ahead) {
+// `work` counts multiply-adds of whole vectors.
+RANKFOLD_INLINE void step(Lookahead& ahead, Index work) {
   constexpr Index kLineBytes = 64;
-  for (Index i = 0; i < ahead.lines_per_step && ahead.runs > 0; ++i) {
-    __builtin_prefetch(ahead.run + ahead.offset, 0, 2);
-    ahead.offset += kLineBytes;
-    if (ahead.offset >= ahead.run_bytes) {
-      ahead.offset = 0;
+  Index credit = ahead.credit + work * kLanes<double>, offset = ahead.offset;
+  for (; credit > 0 && ahead.runs > 0; credit -= ahead.line_cost) {
+    __builtin_prefetch(ahead.run + offset, 0, 2);
+    offset += kLineBytes;
+    if (offset >= ahead.run_bytes) {
+      offset = 0;
       if (--ahead.runs > 0) ahead.run += ahead.run_stride;
     }
   }
+  ahead.credit = credit;
+  ahead.offset = offset;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dense/table.hpp"
+#include "operators/stored_rows.hpp"
 #include "operators/symmetric_operator.hpp"
 
 namespace rankfold {
@@ -8,7 +9,7 @@ namespace rankfold {
 // v -> A'(A v), with both products taken on each block of rows while it is in cache.
 class ScatterOperator final : public SymmetricOperator {
  public:
-  explicit ScatterOperator(const Table& table) : table_(table) {}
+  explicit ScatterOperator(const Table& table) : table_(table), stored_(StoredRows::of(table)) {}
 
   Index size() const override { return table_.cols(); }
   void apply(ConstSpan vectors, Span images) override;
@@ -23,11 +24,18 @@ class ScatterOperator final : public SymmetricOperator {
     Matrix block, scores, sum;
   };
 
-  // For each block B of rows and its scores B V', `use` adds to a sum of the shape of `total`.
-  template <class Use>
-  void sum_over_blocks(ConstSpan vectors, Span total, Use use);
+  bool in_place(Index vectors) const;
+
+  // For each block of rows, add(rows, scratch, lookahead) adds to a sum of the shape of `total`.
+  template <class Add>
+  void sum_over_blocks(Index vectors, Span total, Add add);
+
+  // The packed rows B, and their scores B V'.
+  std::pair<Span, Span> pack_and_score(Range rows, ConstSpan vectors, Scratch& own,
+                                       kernels::Lookahead& ahead) const;
 
   Table table_;
+  std::optional<StoredRows> stored_;
   std::vector<Scratch> scratch_;  // kept between passes
 };
 

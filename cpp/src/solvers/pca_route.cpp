@@ -60,6 +60,12 @@ Route iterative_route(const Table& table, PcaSolver solver) {
                                               : table.rows() < preference * table.cols()};
 }
 
+// Of A'(A v), per entry. Along the stored direction nothing is packed, and memory sets the pace.
+double entry_cost(const Table& table, const Route& route) {
+  if (route.of_samples == table.rows_are_contiguous()) return 4.5;
+  return table.precision() == Precision::float32 ? 2.6 : 3.3;
+}
+
 Route cheapest_route(const Table& table, Index count, bool count_is_fixed) {
   if (squaring_is_futile(table, count)) return {PcaSolver::full, table.rows() < table.cols()};
   const Route direct = direct_route(table, PcaSolver::automatic, count);
@@ -69,8 +75,8 @@ Route cheapest_route(const Table& table, Index count, bool count_is_fixed) {
   const double eigen_cost = count_is_fixed ? basis * matrix_step_cost(size, basis) : HUGE_VAL;
   const double direct_cost = entries * size / (direct.tiles == Precision::float32 ? 4 : 2) +
                              std::min(tridiagonal_cost(size), eigen_cost);
-  const double step_cost = lanczos_step_cost(4.5 * entries, size, basis);
   Route iterative = iterative_route(table, PcaSolver::lanczos);
+  const double step_cost = lanczos_step_cost(entry_cost(table, iterative) * entries, size, basis);
   if (size > 4096 && 16 * size * size > memory_limit_bytes() / 2) return iterative;
   if (basis > size / 2 || basis * step_cost > direct_cost) return direct;
   iterative.pass_budget = Index(std::max(direct_cost / step_cost, 1.5 * basis) / kLanczosBlock);
