@@ -47,10 +47,13 @@ Route direct_route(const Table& table, PcaSolver solver, Index count) {
 }
 
 // Even for pure noise, singular value k of a table with long side m is only about (m - k) / 4m of
-// the first. In float64, squaring resolves a few thousandths.
+// the first, and squaring resolves a few thousandths. On a small, nearly square table it saves no
+// time either.
 bool squaring_is_futile(const Table& table, Index count) {
-  const Index long_side = std::max(table.rows(), table.cols());
-  return table.precision() == Precision::float64 && 25 * (long_side - count) < long_side;
+  const auto [short_side, long_side] = std::minmax({table.rows(), table.cols()});
+  return 25 * (long_side - count) < long_side ||
+         (short_side > 16 && short_side <= 512 && 2 * count >= short_side &&
+          2 * long_side <= 3 * short_side + 32);
 }
 
 // The short side has the smaller basis, but a pass is quicker along the stored direction.
