@@ -15,8 +15,8 @@ RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index 
   for (int i = 0; i < Rows * Vectors; ++i) tile[i / Vectors][i % Vectors] = Vector<T>{};
   for (Index left = depth; left > 0; left -= kRoundsPerStep) {
     step(ahead, least(left, kRoundsPerStep) * Rows * Vectors);
-    _Pragma("GCC unroll 1") for (Index p = least(left, kRoundsPerStep); p > 0;
-                                 --p, a += a_depth_stride, b += b_stride) {
+    RANKFOLD_UNROLL_ROUNDS
+    for (Index p = least(left, kRoundsPerStep); p > 0; --p, a += a_depth_stride, b += b_stride) {
       Vector<T> across[Vectors];
       RANKFOLD_UNROLL
       for (int v = 0; v < Vectors; ++v)

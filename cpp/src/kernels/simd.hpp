@@ -247,8 +247,15 @@ RANKFOLD_INLINE void add_to(double* target, Floats values) {
   add_to(target + kLanes<double>, widen_low(interleave<kLanes<double>, 1>(values, values)));
 }
 
-// Tiles take a lookahead step after this many rounds of their inner loop.
+// Tiles take a lookahead step after this many rounds of their inner loop. With narrow vectors a
+// round is so short that the instructions of the step and of the loop count: a tenth of the time.
+#if defined(__AVX512F__)
 constexpr Index kRoundsPerStep = 8;
+#define RANKFOLD_UNROLL_ROUNDS _Pragma("GCC unroll 1")
+#else
+constexpr Index kRoundsPerStep = 16;
+#define RANKFOLD_UNROLL_ROUNDS _Pragma("GCC unroll 4")
+#endif
 
 // `work` counts multiply-adds of whole vectors.
 RANKFOLD_INLINE void step(Lookahead& ahead, Index work) {
