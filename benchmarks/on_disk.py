@@ -45,6 +45,17 @@ def evict(path):
         os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
+def seconds_to_read(path):
+    """The disk's own pace, which need not be the same at every size."""
+    evict(path)
+    buffer = bytearray(8 * BLOCK_ROWS * COLUMNS)
+    start = time.perf_counter()
+    with open(path, "rb", buffering=0) as file:
+        while file.readinto(buffer):
+            pass
+    return time.perf_counter() - start
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gigabytes", type=int, nargs="*", default=[1, 3, 10])
@@ -53,7 +64,7 @@ def main():
     block = decaying_table(BLOCK_ROWS, COLUMNS)
     want = np.linalg.eigvalsh(np.cov(block.T, ddof=0))[:-11:-1]  # repeating the rows keeps these
     print(
-        "| GB | Read as | Seconds | Seconds per GB | Anonymous MB | Error |\n"
+        "| GB | Read as | Seconds per GB | The same, to read it only | Anonymous MB | Error |\n"
         "|--:|---|--:|--:|--:|--:|"
     )
     for size in arguments.gigabytes:
@@ -64,6 +75,7 @@ def main():
                 for start in range(0, len(data), BLOCK_ROWS):
                     data[start : start + BLOCK_ROWS] = block
                 offset, shape = data.id.get_offset(), data.shape
+            reading = seconds_to_read(path)
             with h5py.File(path) as file:
                 for kind in ("HDF5", "memory map"):
                     evict(path)
@@ -72,7 +84,7 @@ def main():
                     )
                     error = np.abs(model.explained_variance_ / want - 1).max()
                     print(
-                        f"| {size} | {kind} | {seconds:.2f} | {seconds / size:.2f}"
+                        f"| {size} | {kind} | {seconds / size:.2f} | {reading / size:.2f}"
                         f" | {memory:.0f} | {error:.0e} |"
                     )
 
