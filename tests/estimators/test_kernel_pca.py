@@ -49,6 +49,17 @@ def test_a_matrix_large_enough_for_lanczos(rng):
     )
 
 
+@pytest.mark.native
+@pytest.mark.parametrize("form", [np.asarray, np.asfortranarray, scipy.sparse.csr_matrix])
+def test_threads_change_no_score(form, threads, rng):
+    X = form(rng.normal(size=(1100, 7)))
+    scores = []
+    for count in (1, 5):
+        threads(count)
+        scores.append(rf.KernelPCA(3, kernel="rbf").fit(X).transform(X))
+    assert np.array_equal(*scores)
+
+
 @pytest.mark.parametrize("kernel", ["linear", "rbf"])
 def test_an_offset_costs_nothing(kernel, rng):
     X = np.round(rng.standard_normal((80, 3)) * 1024) / 1024

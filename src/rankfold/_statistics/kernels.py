@@ -10,11 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from .. import _active
 from .._input import is_sparse
 from .._types import Array
 
 NAMES = ("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed")
-_BLOCK_ROWS = 256
+_BLOCK_ROWS = 128
+_LEAST_ENTRIES_FOR_THREADS = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,13 @@ class Kernel:
         if (self.kind == "rbf" or (self.kind == "linear" and self.to_be_centred)) and not is_sparse(
             fitted
         ):
-            origin = fitted[0] + np.mean(fitted - fitted[0].astype(float), axis=0)
+            origin = fitted[0] + self._prepared(fitted, fitted[0]).mean(axis=0)
         right = self._prepared(fitted, origin)
         left = right if symmetric else self._prepared(rows, origin)
         left_squares, right_squares = _squares(left), _squares(right)
         result = np.empty((left.shape[0], right.shape[0]))
-        for start in range(0, len(result), _BLOCK_ROWS):
+
+        def fill(start: int) -> None:
             end = min(start + _BLOCK_ROWS, len(result))
             width = end if symmetric else result.shape[1]
             if callable(self.kind):
@@ -57,7 +60,7 @@ class Kernel:
                 )
             else:
                 block = self._of_products(
-                    _dense(left[start:end] @ right[:width].T),
+                    _products(left[start:end], right[:width]),
                     left_squares[start:end],
                     right_squares[:width],
                 )
@@ -66,15 +69,26 @@ class Kernel:
             result[start:end, :width] = block
             if symmetric:
                 result[:start, start:end] = block[:, :start].T
+
+        starts, threads = range(0, len(result), _BLOCK_ROWS), _active.backend.num_threads()
+        if threads == 1 or callable(self.kind) or result.size < _LEAST_ENTRIES_FOR_THREADS:
+            for start in starts:
+                fill(start)
+        else:
+            from concurrent.futures import ThreadPoolExecutor  # slow to import
+
+            with ThreadPoolExecutor(threads) as pool:
+                list(pool.map(fill, reversed(starts)))  # the widest blocks first
         return result
 
     def _prepared(self, rows: Any, origin: Any) -> Any:
+        """Row-major, since the order of NumPy's sums follows the layout."""
         if callable(self.kind):
             return _dense(rows)
         return (
             rows
             if is_sparse(rows) and np.ndim(origin) == 0
-            else np.subtract(_dense(rows), origin, dtype=float)
+            else np.subtract(_dense(rows), origin, dtype=float, order="C")
         )
 
     def _of_products(self, products: Array, left_squares: Array, right_squares: Array) -> Array:
@@ -109,6 +123,16 @@ def require_memory(rows: int, copies: int) -> None:
 
 def _dense(matrix: Any) -> Array:
     return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
+
+
+def _products(left: Any, right: Any) -> Array:
+    """By the back end: after a product of NumPy's, its BLAS threads spin on the solver's cores."""
+    if is_sparse(left) or is_sparse(right):
+        return _dense(left @ right.T)
+    transposed, zeros = np.empty((len(right), len(left))), np.zeros(left.shape[1])
+    identity = (left, zeros, zeros + 1, zeros, None)
+    _active.backend.project(right, identity, transposed)
+    return transposed.T
 
 
 def _squares(rows: Any) -> Array:
