@@ -25,3 +25,19 @@ TEST(a_rejected_batch_changes_nothing) {
   CHECK(throws<std::invalid_argument>([&] { stream.partial_fit(row_major(good, 1, 3)); }));
   CHECK(stream.moments.rows == 2 && stream.moments.scatter == before.scatter);
 }
+
+TEST(moments_that_no_table_could_have_are_refused) {
+  const double rows[] = {1, 2, 3, 5, 4, 4};
+  IncrementalPca stream;
+  stream.partial_fit(row_major(rows, 3, 2));
+  const auto refused = [&](std::vector<double> RunningMoments::* field, double value) {
+    IncrementalPca damaged = stream;
+    (damaged.moments.*field)[1] = value;
+    return throws<std::invalid_argument>([&] { damaged.solve<double>(); });
+  };
+  for (double value : {double(NAN), HUGE_VAL, -1e300})
+    CHECK(refused(&RunningMoments::scatter, value));
+  for (double value : {0.0, 1e-310}) CHECK(refused(&RunningMoments::factor, value));
+  CHECK(refused(&RunningMoments::squares, -1));
+  CHECK(!refused(&RunningMoments::scatter, stream.moments.scatter[1]));
+}

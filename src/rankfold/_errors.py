@@ -6,7 +6,11 @@ import functools
 import sys
 import warnings
 from types import FrameType
-from typing import Any
+from typing import Any, NoReturn
+
+import numpy as np
+
+from ._types import Array
 
 
 class ConvergenceWarning(UserWarning):
@@ -32,6 +36,13 @@ def not_fitted(estimator: object, remedy: str = "Call fit.") -> NotFittedError:
         kind = _joined(kind, exceptions.NotFittedError)
     error: NotFittedError = kind(f"This {type(estimator).__name__} is not fitted yet. {remedy}")
     return error
+
+
+def refuse_range(by_column: Array) -> NoReturn:
+    raise ValueError(
+        f"The values in column {np.argmin(np.isfinite(by_column))} span more than float64 can"
+        " hold. Change their unit."
+    )
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

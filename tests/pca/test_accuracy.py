@@ -212,3 +212,10 @@ def test_ties_are_reported(k, tied, unique, solver, rng):
     accuracy = rf.PCA(k, svd_solver=solver).fit(X).accuracy_
     assert_array_equal(accuracy.tied, tied)
     assert accuracy.subspace_unique == unique
+
+
+@pytest.mark.parametrize("estimator", [rf.PCA, rf.IncrementalPCA])
+def test_a_deviation_beyond_float64_is_refused(estimator):
+    X = [[1, 8e307], [2, -8e307], [5, 0]]
+    with pytest.raises(ValueError, match="column 1 span more than float64"):
+        estimator(1).fit(X, sample_weight=[0.34, 0.34, 0.33])

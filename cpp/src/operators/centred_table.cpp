@@ -33,6 +33,7 @@ CentredTable::CentredTable(const Table& table, const SampleWeights& weights, Mom
                                   " is too small to divide by. Change its unit.");
     }
     const double gain = centring.factor[j] / frame.factor[j];
+    if (std::isinf(deviations[j]) || std::isinf(gain * gain)) refuse_range(j);
     const double moved = (centring.shift[j] - frame.shift[j]) * frame.factor[j];
     centring.residue[j] = (frame.residue[j] - moved) * gain;
     squares[j] = moments_.squares[j] * gain * gain;

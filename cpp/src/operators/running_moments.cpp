@@ -6,6 +6,8 @@
 namespace rankfold {
 namespace {
 
+constexpr const char* kImpossible = "The moments are damaged: no table could have given them.";
+
 // A frame in which neither part, nor the distance between them, is large. A constant column has no
 // say, since its factor only reflects its value.
 double common_factor(const RunningMoments& a, const RunningMoments& b, Index j) {
@@ -105,11 +107,32 @@ void require_consistent(const RunningMoments& moments) {
   require(finite(moments.shift) && finite(moments.factor) && finite(moments.residue) &&
               finite(moments.squares) && std::isfinite(moments.weight),
           "The moments are not finite.");
+  for (std::size_t j = 0; j < d; ++j) {
+    require(moments.factor[j] > 0 && moments.squares[j] >= 0, kImpossible);
+  }
+}
+
+// By Cauchy and Schwarz |S_ij| <= sqrt(S_ii S_jj). The margin is far beyond any rounding, and only
+// has to keep the scaled matrix from overflowing. A constant column's entries are never used.
+void require_possible_scatter(const RunningMoments& moments) {
+  const Index d = count_of(moments.shift);
+  require(count_of(moments.scatter) == d * d, "The moments have no scatter.");
+  Values bounds(d);
+  for (Index j = 0; j < d; ++j) {
+    bounds[j] = moments.squares[j] > 0 ? 1e3 * std::sqrt(moments.squares[j]) : HUGE_VAL;
+  }
+  bool possible = true;
+  for (Index i = 0; i < d; ++i) {
+    for (Index j = 0; j < d; ++j) {
+      possible &= std::abs(moments.scatter[i * d + j]) < bounds[i] * bounds[j];
+    }
+  }
+  require(possible, kImpossible);
 }
 
 Moments as_moments(const RunningMoments& running) {
+  require_possible_scatter(running);
   const Index d = count_of(running.shift);
-  require(count_of(running.scatter) == d * d, "The moments have no scatter.");
   Centring frame(d);
   frame.shift = running.shift;
   frame.factor = running.factor;

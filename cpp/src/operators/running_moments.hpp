@@ -15,6 +15,9 @@ void merge_moments(RunningMoments& into, const RunningMoments& other);
 // Throws unless the arrays fit together.
 void require_consistent(const RunningMoments& moments);
 
+// Throws unless consistent moments have a scatter that some table could have.
+void require_possible_scatter(const RunningMoments& moments);
+
 Moments as_moments(const RunningMoments& running);
 
 }  // namespace rankfold

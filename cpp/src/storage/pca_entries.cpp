@@ -142,6 +142,7 @@ RunningMoments moments_in(const Archive& archive) {
   for_each_moment(moments, archive.count("n_features_in"), Reader{archive});
   moments.rows = archive.count("moments.rows");
   require_consistent(moments);
+  require_possible_scatter(moments);
   return moments;
 }
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._backend import Moments
+from .._errors import refuse_range
 from .._rules import EPS, normalising_factor
 from .._types import Array
 from . import NonFiniteInput
@@ -57,7 +58,7 @@ def _of_block(
     if not np.isfinite(shift).all():
         if not np.isfinite(block).all():
             raise NonFiniteInput
-        _refuse_range(shift)
+        refuse_range(shift)
     residue = frequencies @ framed / weight
     if weighted:
         framed *= np.sqrt(frequencies)[:, None]
@@ -79,7 +80,7 @@ def merge(a: Moments, b: Moments) -> Moments:
     with np.errstate(over="ignore"):
         distance = b.shift - a.shift
     if not np.isfinite(distance).all():
-        _refuse_range(distance)
+        refuse_range(distance)
     spreads = [np.abs(distance), (a.squares > 0) / a.factor, (b.squares > 0) / b.factor]
     factor = normalising_factor(np.max(spreads, axis=0))
     own, its = (np.where(part.squares > 0, factor, 0) / part.factor for part in (a, b))
@@ -117,10 +118,3 @@ def class_scatter(
             z *= np.sqrt(weights)[labels[order], None]
             products += z.T @ z
     return sums, products
-
-
-def _refuse_range(values: Array) -> None:
-    raise ValueError(
-        f"The values in column {np.argmin(np.isfinite(values))} span more than float64 can hold."
-        " Change their unit."
-    )

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._backend import Moments, PcaSettings
+from .._errors import refuse_range
 from .._rules import normalising_factor
 from .._types import Array
 
@@ -23,7 +24,10 @@ class Columns:
         self.weight, self.rows = moments.weight, moments.rows
         self.degrees = _degrees_of_freedom(moments, settings.ddof)
         varies = moments.squares > 0
-        self.deviations = np.sqrt(moments.squares / self.degrees) / moments.factor
+        with np.errstate(over="ignore"):
+            self.deviations = np.sqrt(moments.squares / self.degrees) / moments.factor
+        if np.isinf(self.deviations).any():
+            refuse_range(self.deviations)
         self.unit = 1.0 if settings.scale else float(normalising_factor(self.deviations.max()))
         mean = moments.shift + moments.residue / moments.factor
         self.shift = mean.astype(self.dtype).astype(float)
