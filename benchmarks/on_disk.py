@@ -7,7 +7,6 @@ import threading
 import time
 from pathlib import Path
 
-import h5py
 import numpy as np
 
 import rankfold as rf
@@ -57,6 +56,8 @@ def seconds_to_read(path):
 
 
 def main():
+    import h5py  # asv imports every module here, in an environment without it
+
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gigabytes", type=int, nargs="*", default=[1, 3, 10])
     parser.add_argument("--folder", help="where to write the tables")
