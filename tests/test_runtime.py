@@ -146,3 +146,15 @@ def test_a_fit_does_not_copy_the_table(shape, solver, order, run_python):
         print(peak_megabytes() - before)
     """
     assert float(run_python(code, RANKFOLD_NUM_THREADS="2")) < 64
+
+
+def test_classes_reached_indirectly_have_their_public_path(run_python):
+    printed = run_python("""
+        import importlib
+        assert set(rf.__all__) <= set(dir(rf))
+        for name, home in rf._HOMES.items():
+            value = getattr(importlib.import_module(f"rankfold.{home}"), name)
+            if isinstance(value, type):
+                print(value.__module__)
+    """)
+    assert set(printed.split()) == {"rankfold"}

@@ -1,5 +1,7 @@
 """PCA and SVD that are fast, exact by default, and say how accurate each answer is."""
 
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING
 from typing import Any as _Any
 
 from . import _active
@@ -8,21 +10,24 @@ from ._bases import null_space, orth, subspace_angles
 from ._batch_pca import BatchPCAResult, batch_pca
 from ._config import get_backend, get_num_threads, set_backend, set_num_threads, show_config
 from ._errors import ConvergenceWarning, NotFittedError
-from ._incremental import IncrementalPCA
-from ._kernel_pca import KernelPCA
-from ._lda import LinearDiscriminantAnalysis
 from ._lstsq import lstsq
-from ._pca import PCA
 from ._power import PowerResult, deflate, power_iteration
-from ._report import report
-from ._statistics.monitoring import MonitorResult
-from ._statistics.rank_selection import choose_rank
-from ._statistics.varimax import varimax
-from ._storage.state import load
 from ._svd import SVDResult, matrix_rank, pinv, svd, svdvals
-from ._truncated import LowRank, TruncatedSVDResult, low_rank, truncated_svd
-from ._truncated_svd import TruncatedSVD
 from ._version import __version__
+
+if TYPE_CHECKING:
+    from ._incremental import IncrementalPCA
+    from ._kernel_pca import KernelPCA
+    from ._lda import LinearDiscriminantAnalysis
+    from ._pca import PCA
+    from ._report import report
+    from ._statistics.monitoring import MonitorResult
+    from ._statistics.rank_selection import choose_rank
+    from ._statistics.varimax import varimax
+    from ._storage.state import load
+    from ._truncated import LowRank, TruncatedSVDResult, low_rank, truncated_svd
+    from ._truncated_svd import TruncatedSVD
+del TYPE_CHECKING
 
 __all__ = [
     "PCA",
@@ -64,16 +69,42 @@ __all__ = [
     "varimax",
 ]
 
-# Pickles then name the public path, and private modules are free to move.
+# These load on first use, since they would take two fifths of the time of the import.
+_HOMES = {
+    "IncrementalPCA": "_incremental",
+    "KernelPCA": "_kernel_pca",
+    "LinearDiscriminantAnalysis": "_lda",
+    "PCA": "_pca",
+    "report": "_report",
+    "MonitorResult": "_statistics.monitoring",
+    "choose_rank": "_statistics.rank_selection",
+    "varimax": "_statistics.varimax",
+    "load": "_storage.state",
+    "LowRank": "_truncated",
+    "TruncatedSVDResult": "_truncated",
+    "low_rank": "_truncated",
+    "truncated_svd": "_truncated",
+    "TruncatedSVD": "_truncated_svd",
+}
+
+# Pickles then name the public path, and private modules are free to move. The classes of _HOMES
+# say so themselves, since they can be reached without passing through here.
 for _name in __all__:
-    if callable(globals()[_name]):
+    if callable(globals().get(_name)):
         globals()[_name].__module__ = __name__
 
 _active.select_if_native()
 
 
 def __getattr__(name: str) -> _Any:
-    """These modules load on first use, since they need more than NumPy or are seldom wanted."""
-    if name not in ("images", "jit", "plot"):
+    if name in ("images", "jit", "plot"):  # they need more than NumPy, or are seldom wanted
+        return _import_module(f".{name}", __name__)
+    if name not in _HOMES:
         raise AttributeError(f"module 'rankfold' has no attribute {name!r}")
-    return __import__(f"rankfold.{name}", fromlist=[name])
+    value = globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)
+    value.__module__ = __name__
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

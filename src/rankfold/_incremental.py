@@ -76,6 +76,8 @@ class IncrementalPCA(GaussianSubspace):
     array([0.8])
     """
 
+    __module__ = "rankfold"
+
     _STATE: ClassVar = GaussianSubspace._STATE | _STREAM
     _PARTS: ClassVar = GaussianSubspace._PARTS | {"_moments": Moments, "_sketch": Sketch}
     _WEIGHTED_METHODS = ("fit", "partial_fit")

@@ -60,6 +60,8 @@ class KernelPCA(Transformer):
     array([8.])
     """
 
+    __module__ = "rankfold"
+
     _STATE: ClassVar = Transformer._STATE | {
         "eigenvalues_": "float k",
         "eigenvectors_": "float n k",

@@ -64,6 +64,8 @@ class LinearDiscriminantAnalysis(Transformer):
     ['a', 'b']
     """
 
+    __module__ = "rankfold"
+
     _STATE: ClassVar = Transformer._STATE | {
         "classes_": "any c",
         "priors_": "float c",

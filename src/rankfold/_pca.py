@@ -104,6 +104,8 @@ class PCA(GaussianSubspace):
     True
     """
 
+    __module__ = "rankfold"
+
     _STATE: ClassVar = GaussianSubspace._STATE | {"n_imputed_": "int"}
     _MISSING_REMEDY = (
         'Drop those rows or, for NaN in a dense table in memory, pass missing="impute".'

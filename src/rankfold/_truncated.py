@@ -31,6 +31,8 @@ class TruncatedSVDResult:
     ``residuals[i]`` is the larger of ``norm(a @ v - s * u)`` and ``norm(a.T @ u - s * v)``.
     """
 
+    __module__ = "rankfold"
+
     U: Array
     S: Array
     Vh: Array
@@ -47,6 +49,8 @@ class TruncatedSVDResult:
 @dataclass(frozen=True, eq=False)
 class LowRank:
     """What `low_rank` returns: ``U @ diag(S) @ Vh``, and its distance from the matrix."""
+
+    __module__ = "rankfold"
 
     U: Array
     S: Array

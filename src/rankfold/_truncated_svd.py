@@ -62,6 +62,8 @@ class TruncatedSVD(Subspace):
     array([[ 5.], [10.]])
     """
 
+    __module__ = "rankfold"
+
     whiten = False
 
     def __init__(

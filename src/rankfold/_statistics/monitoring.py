@@ -28,6 +28,8 @@ class MonitorResult:
         The squared residuals that add up to ``q``; NaN where an entry is missing.
     """
 
+    __module__ = "rankfold"
+
     t2: Array
     q: Array
     t2_limit: Array
