@@ -25,7 +25,8 @@ def get_num_threads() -> int:
     """The most threads that one call uses.
 
     It starts as ``RANKFOLD_NUM_THREADS``; without that, as the least of ``OMP_NUM_THREADS``, the
-    CPU affinity and the cgroup quota. The fallback back ends start no threads of their own.
+    CPU affinity and the cgroup quota. The fallback back ends start threads of their own only to
+    build the matrix of `KernelPCA`.
     """
     return _active.backend.num_threads()
 
