@@ -13,6 +13,7 @@ from ._errors import not_fitted, warn
 from ._features import names_of, require_same_names
 from ._input import as_table
 from ._sources.base import Source
+from ._storage.schema import SCHEMAS
 from ._storage.state import Stored
 from ._types import Array
 
@@ -25,7 +26,10 @@ class Estimator(Stored):
 
     n_features_in_: int
     feature_names_in_: Array
-    _STATE: ClassVar = {"n_features_in_": "int", "feature_names_in_": "text~ d"}
+    _HOLDERS: ClassVar = {
+        "n_features_in": "n_features_in_",
+        "feature_names_in": "feature_names_in_",
+    }
     # Objects here only steered the fit, and a model file holds None in their place.
     _FIT_ONLY_OBJECTS: ClassVar = ("random_state", "covariance_estimator")
     _WEIGHTED_METHODS: ClassVar[tuple[str, ...]] = ()
@@ -99,16 +103,11 @@ class Estimator(Stored):
         self._metadata_request = request
         return self
 
-    def _parameter_names(self) -> set[str]:
-        return set(self._defaults())
-
-    def _entries(self) -> dict[str, Any]:
-        parameters = {name: vars(self)[name] for name in self._defaults() if name in vars(self)}
-        return super()._entries() | {f"param.{name}": value for name, value in parameters.items()}
-
     def _restore(self, entries: dict[str, Any]) -> None:
-        for name, default in self._defaults().items():
-            vars(self)[name] = entries.get(f"param.{name}", default)
+        vars(self).update(self._defaults())
+        for name in {*self._defaults(), *SCHEMAS[self._KIND].parameters}:
+            if f"param.{name}" in entries:
+                vars(self)[name] = entries[f"param.{name}"]
         if "output" in entries:
             vars(self)["_sklearn_output_config"] = {"transform": entries["output"]}
         super()._restore(entries)

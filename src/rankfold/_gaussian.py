@@ -21,15 +21,15 @@ class GaussianSubspace(Subspace):
     It is held as deviations, which stay in range where variances would not.
     """
 
-    _STATE: ClassVar = Subspace._STATE | {
-        "scale_": "float? d",
-        "total_variance_": "float",
-        "residual_sum_of_squares_": "float",
-        "_deviations": "float k",
-        "_noise_deviation": "float",
-        "_residual_peak": "float",
-        "_residual_concentration": "float",
-        "_weight": "float",
+    _HOLDERS: ClassVar = Subspace._HOLDERS | {
+        "scale": "scale_",
+        "total_variance": "total_variance_",
+        "residual_sum_of_squares": "residual_sum_of_squares_",
+        "deviations": "_deviations",
+        "noise_deviation": "_noise_deviation",
+        "residual_peak": "_residual_peak",
+        "residual_concentration": "_residual_concentration",
+        "weight": "_weight",
     }
 
     scale: bool

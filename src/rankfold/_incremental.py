@@ -29,21 +29,7 @@ from ._types import Array
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_STREAM = Transformer._STATE | {
-    "batch_size_": "int~",
-    "_moments.weight": "float",
-    "_moments.rows": "int",
-    "_moments.single": "bool",
-    "_moments.rounding": "float",
-    "_moments.shift": "float d",
-    "_moments.factor": "float d",
-    "_moments.residue": "float d",
-    "_moments.squares": "float d",
-    "_moments.scatter": "float? d d",
-    "_sketch.factor": "float~ r d",
-    "_sketch.loss": "float~",
-}
-_RESULTS = {name.partition(".")[0] for name in GaussianSubspace._STATE} - _STREAM.keys()
+_RESULTS = set(GaussianSubspace._HOLDERS.values()) - set(Transformer._HOLDERS.values())
 
 
 class IncrementalPCA(GaussianSubspace):
@@ -78,8 +64,13 @@ class IncrementalPCA(GaussianSubspace):
 
     __module__ = "rankfold"
 
-    _STATE: ClassVar = GaussianSubspace._STATE | _STREAM
-    _PARTS: ClassVar = GaussianSubspace._PARTS | {"_moments": Moments, "_sketch": Sketch}
+    _KIND = "IncrementalPCA"
+    _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {
+        "batch_size": "batch_size_",
+        "moments": "_moments",
+        "sketch": "_sketch",
+    }
+    _RECORDS: ClassVar = GaussianSubspace._RECORDS | {"moments": Moments, "sketch": Sketch}
     _WEIGHTED_METHODS = ("fit", "partial_fit")
 
     _moments: Moments
@@ -121,7 +112,7 @@ class IncrementalPCA(GaussianSubspace):
         fresh = IncrementalPCA(**{name: getattr(self, name) for name in IncrementalPCA._defaults()})
         fresh.partial_fit(X, sample_weight=sample_weight, progress=progress)._solve()
         fresh.batch_size_ = self.batch_size or 5 * fresh.n_features_in_
-        self._forget({name.partition(".")[0] for name in self._STATE})
+        self._forget(set(self._HOLDERS.values()))
         vars(self).update(vars(fresh))
         return self
 
@@ -243,7 +234,3 @@ class IncrementalPCA(GaussianSubspace):
             warnings.simplefilter("ignore")
             solved.components_  # noqa: B018
         return GaussianSubspace._file_entries(solved)
-
-    @classmethod
-    def _schema(cls, entries: dict[str, Any]) -> dict[str, str]:
-        return cls._STATE if "components" in entries else _STREAM

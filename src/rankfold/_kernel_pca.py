@@ -62,15 +62,16 @@ class KernelPCA(Transformer):
 
     __module__ = "rankfold"
 
-    _STATE: ClassVar = Transformer._STATE | {
-        "eigenvalues_": "float k",
-        "eigenvectors_": "float n k",
-        "X_fit_": "float~ n d",
-        "gamma_": "float",
-        "dual_coef_": "float~ n d",
-        "X_transformed_fit_": "float~ n k",
-        "_kernel_means": "float n",
-        "_dual_axes": "float n k",
+    _KIND = "KernelPCA"
+    _HOLDERS: ClassVar = Transformer._HOLDERS | {
+        "eigenvalues": "eigenvalues_",
+        "eigenvectors": "eigenvectors_",
+        "X_fit": "X_fit_",
+        "gamma": "gamma_",
+        "dual_coef": "dual_coef_",
+        "X_transformed_fit": "X_transformed_fit_",
+        "kernel_means": "_kernel_means",
+        "dual_axes": "_dual_axes",
     }
 
     eigenvalues_: Array

@@ -66,23 +66,24 @@ class LinearDiscriminantAnalysis(Transformer):
 
     __module__ = "rankfold"
 
-    _STATE: ClassVar = Transformer._STATE | {
-        "classes_": "any c",
-        "priors_": "float c",
-        "means_": "float c d",
-        "xbar_": "float d",
-        "scalings_": "float d r",
-        "coef_": "float b d",
-        "intercept_": "float b",
-        "explained_variance_ratio_": "float k",
-        "_centre": "float d",
-        "_centre_residue": "float d",
-        "_axes": "float r d",
-        "_class_scores": "float c r",
-        "_between_rows": "float c d",
-        "_within": "float m d",
-        "_within_is_factor": "bool",
-        "_covariance": "float? d d",
+    _KIND = "LinearDiscriminantAnalysis"
+    _HOLDERS: ClassVar = Transformer._HOLDERS | {
+        "classes": "classes_",
+        "priors": "priors_",
+        "means": "means_",
+        "xbar": "xbar_",
+        "scalings": "scalings_",
+        "coef": "coef_",
+        "intercept": "intercept_",
+        "explained_variance_ratio": "explained_variance_ratio_",
+        "centre": "_centre",
+        "centre_residue": "_centre_residue",
+        "axes": "_axes",
+        "class_scores": "_class_scores",
+        "between_rows": "_between_rows",
+        "within": "_within",
+        "within_is_factor": "_within_is_factor",
+        "covariance": "_covariance",
     }
     _WEIGHTED_METHODS = ("score",)
 

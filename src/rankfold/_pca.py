@@ -106,7 +106,10 @@ class PCA(GaussianSubspace):
 
     __module__ = "rankfold"
 
-    _STATE: ClassVar = GaussianSubspace._STATE | {"n_imputed_": "int"}
+    _KIND = "PCA"
+    _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {
+        "n_imputed": "n_imputed_",
+    }
     _MISSING_REMEDY = (
         'Drop those rows or, for NaN in a dense table in memory, pass missing="impute".'
     )

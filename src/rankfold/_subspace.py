@@ -33,27 +33,23 @@ class Subspace(Transformer):
     The fitted arrays are read on every call, so flipping or replacing a component takes effect.
     """
 
-    _STATE: ClassVar = Transformer._STATE | {
-        "components_": "float k d",
-        "mean_": "float d",
-        "_inverse_scale": "float d",
-        "_mean_residue": "float d",
-        "_whitening": "float k",
-        "_feature_deviations": "float d",
-        "explained_variance_": "float k",
-        "explained_variance_ratio_": "float k",
-        "singular_values_": "float k",
-        "n_components_": "int",
-        "n_samples_": "int",
-        "n_iter_": "int",
-        "solver_": "text",
-        "accuracy_.converged": "bool",
-        "accuracy_.variance_error": "float k",
-        "accuracy_.angle_error": "float k",
-        "accuracy_.tied": "bool k",
-        "accuracy_.subspace_unique": "bool",
+    _HOLDERS: ClassVar = Transformer._HOLDERS | {
+        "components": "components_",
+        "mean": "mean_",
+        "inverse_scale": "_inverse_scale",
+        "mean_residue": "_mean_residue",
+        "whitening": "_whitening",
+        "feature_deviations": "_feature_deviations",
+        "explained_variance": "explained_variance_",
+        "explained_variance_ratio": "explained_variance_ratio_",
+        "singular_values": "singular_values_",
+        "n_components": "n_components_",
+        "n_samples": "n_samples_",
+        "n_iter": "n_iter_",
+        "solver": "solver_",
+        "accuracy": "accuracy_",
     }
-    _PARTS: ClassVar[dict[str, Any]] = {"accuracy_": Accuracy}
+    _RECORDS: ClassVar[dict[str, Any]] = {"accuracy": Accuracy}
 
     _MISSING_REMEDY = "Drop or fill in such entries."
 

@@ -64,6 +64,8 @@ class TruncatedSVD(Subspace):
 
     __module__ = "rankfold"
 
+    _KIND = "TruncatedSVD"
+
     whiten = False
 
     def __init__(

@@ -1,4 +1,6 @@
 import copy
+import inspect
+import operator
 import os
 import pickle
 import struct
@@ -11,6 +13,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rankfold as rf
 from rankfold._storage import archive
+from rankfold._storage.schema import SCHEMAS
 from stored_models import FIXTURES, LABELS, MAKERS, TABLE, behaviour
 
 
@@ -45,13 +48,46 @@ def test_a_file_and_a_pickle_hold_everything(name, path):
         assert_array_equal(behaviour(again), want)
 
 
+@pytest.mark.filterwarnings("ignore:X has column names")
+@pytest.mark.parametrize("answers", sorted(FIXTURES.glob("*/*.txt")), ids=lambda path: path.stem)
+def test_what_each_format_stored_still_opens(answers):
+    from_file = rf.load(answers.with_suffix(".rankfold"))
+    for model in (from_file, pickle.loads(answers.with_suffix(".pickle").read_bytes())):
+        assert_allclose(behaviour(model), np.loadtxt(answers), rtol=1e-8, atol=1e-11)
+
+
+def test_pickled_results_errors_functions_and_classes_still_open():
+    stored = pickle.loads((FIXTURES / "format1/objects.pickle").read_bytes())
+    for name, thing in stored["names"].items():
+        assert thing is operator.attrgetter(name)(rf)
+    assert all(type(result) is getattr(rf, type(result).__name__) for result in stored["results"])
+    accuracy, chart, whole, truncated, best, power, batch, *errors = stored["results"]
+    assert (accuracy.converged, chart.q.shape, batch.mean.tolist()) == (True, (15,), [[1.5, 2]])
+    assert_allclose([whole.S[0], truncated.S[0], best.S[0], power.values[0]], 4)
+    assert list(map(str, errors)) == ["Call fit.", "Short."]
+
+
 @pytest.mark.parametrize("name", MAKERS)
-@pytest.mark.parametrize("folder", sorted(FIXTURES.glob("format*")), ids=lambda path: path.name)
-def test_what_each_format_stored_still_opens(folder, name):
-    want = np.loadtxt(folder / f"{name}.txt")
-    assert_allclose(behaviour(rf.load(folder / f"{name}.rankfold")), want, rtol=1e-8, atol=1e-11)
-    unpickled = pickle.loads((folder / f"{name}.pickle").read_bytes())
-    assert_allclose(behaviour(unpickled), want, rtol=1e-8, atol=1e-11)
+def test_the_schema_names_every_argument_and_entry_of_a_class(name):
+    cls, schema = type(MAKERS[name]()), SCHEMAS[name]
+    assert set(schema.parameters) == set(inspect.signature(cls).parameters)
+    assert {entry.partition(".")[0] for entry in schema.entries} == set(cls._HOLDERS)
+
+
+class Whitener(rf.PCA):
+    """Its own constructor does not show the argument that it sets."""
+
+    def __init__(self, n_components=2, note=print):
+        super().__init__(n_components, whiten=True)
+        self.note = note
+
+
+def test_a_subclass_is_saved_as_its_base_and_pickled_as_itself(path):
+    model = Whitener().fit(TABLE)
+    loaded, copied = through_file(model, path), copy.deepcopy(model)
+    assert (type(loaded), type(copied), copied.note) == (rf.PCA, Whitener, print)
+    for again in (loaded, copied):
+        assert_array_equal(again.transform(TABLE), model.transform(TABLE))
 
 
 def test_a_pickle_names_only_public_classes():

@@ -8,30 +8,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._types import PathLike
-
-_CLASSES = {
-    "rankfold": (
-        "PCA",
-        "IncrementalPCA",
-        "TruncatedSVD",
-        "KernelPCA",
-        "LinearDiscriminantAnalysis",
-    ),
-    "rankfold.images": ("CompressedImage", "Eigenfaces"),
-}
-_KINDS = {"float": "f", "int": "iu", "bool": "b", "text": "UO", "any": "biufUO"}
+from .schema import DTYPE_KINDS, SCHEMAS, Schema
 
 
 class Stored:
-    """A class that lists its state in `_STATE`, by attribute: "kind dimension ...".
+    """A class whose state is the entries of `SCHEMAS[_KIND]`. A subclass is filed as that kind.
 
-    An entry's name is the attribute's without its outer underscores, so neither may change. After
-    the kind, "?" allows None and "~" allows the attribute to be absent. A dimension's letter stands
-    for one length throughout. "part.field" is a field of an attribute whose class is in `_PARTS`.
+    `_HOLDERS` names the attribute that holds each entry. An attribute whose class is in `_RECORDS`
+    holds several: its field `f` is the entry "name.f".
     """
 
-    _STATE: ClassVar[dict[str, str]] = {}
-    _PARTS: ClassVar[dict[str, Any]] = {}
+    _KIND: ClassVar[str]
+    _HOLDERS: ClassVar[dict[str, str]] = {}
+    _RECORDS: ClassVar[dict[str, Any]] = {}
 
     def save(self, path: PathLike) -> None:
         """Write this atomically to a versioned, checksummed file, which ``rankfold.load`` reads."""
@@ -42,7 +31,7 @@ class Stored:
     def __getstate__(self) -> dict[str, Any]:
         from .archive import FORMAT_VERSION
 
-        known = {attribute.partition(".")[0] for attribute in self._STATE} | self._parameter_names()
+        known = {*self._HOLDERS.values(), *SCHEMAS[self._KIND].parameters}
         other = {name: value for name, value in vars(self).items() if name not in known}
         return {"format": FORMAT_VERSION, "entries": self._entries(), "other": other}
 
@@ -53,64 +42,34 @@ class Stored:
         self._restore(state["entries"])
         vars(self).update(state["other"])
 
-    def _parameter_names(self) -> set[str]:
-        return set()
-
     def _entries(self) -> dict[str, Any]:
-        entries = {}
-        for attribute in self._STATE:
-            owner, _, field = attribute.partition(".")
-            if owner in vars(self):
-                value = vars(self)[owner]
-                entries[_entry_name(attribute)] = getattr(value, field) if field else value
+        held, schema = vars(self), SCHEMAS[self._KIND]
+        entries = {f"param.{name}": held[name] for name in schema.parameters if name in held}
+        for entry in schema.entries:
+            name, _, field = entry.partition(".")
+            if (attribute := self._HOLDERS[name]) not in held:
+                continue
+            if name in self._RECORDS:
+                entries[entry] = getattr(held[attribute], field)
+            elif not field:
+                entries[entry] = held[attribute]
         return entries
 
     def _restore(self, entries: dict[str, Any]) -> None:
-        parts: dict[str, dict[str, Any]] = {}
-        for name, value in list(entries.items()):  # a pickle's buffers need not be aligned
+        records: dict[str, dict[str, Any]] = {}
+        for entry in filter(entries.__contains__, SCHEMAS[self._KIND].entries):
+            value, (name, _, field) = entries[entry], entry.partition(".")
             if isinstance(value, np.ndarray) and not value.flags.aligned:
-                entries[name] = value.copy()
-        for attribute in self._STATE:
-            owner, _, field = attribute.partition(".")
-            if (name := _entry_name(attribute)) in entries:
-                (parts.setdefault(owner, {}) if field else vars(self))[field or owner] = entries[
-                    name
-                ]
-        vars(self).update({owner: self._PARTS[owner](**fields) for owner, fields in parts.items()})
+                value = value.copy()  # a pickle's buffers need not be aligned
+            if name in self._RECORDS:
+                records.setdefault(name, {})[field] = value
+            elif not field:
+                vars(self)[self._HOLDERS[name]] = value
+        for name, fields in records.items():
+            vars(self)[self._HOLDERS[name]] = self._RECORDS[name](**fields)
 
     def _file_entries(self) -> dict[str, Any]:
-        public = (name for names in _CLASSES.values() for name in names)
-        lineage = [cls.__name__ for cls in type(self).__mro__]
-        kind = min((name for name in public if name in lineage), key=lineage.index)
-        return self._checked(self._entries()) | {"class": kind}
-
-    @classmethod
-    def _schema(cls, entries: dict[str, Any]) -> dict[str, str]:
-        return cls._STATE
-
-    @classmethod
-    def _checked(cls, entries: dict[str, Any]) -> dict[str, Any]:
-        """The entries, if their types and shapes fit together, with None for those that may be."""
-        entries = dict(entries)
-        counts = {"d": entries.get("n_features_in"), "k": entries.get("n_components")}
-        lengths = {letter: count for letter, count in counts.items() if isinstance(count, int)}
-        for attribute, description in cls._schema(entries).items():
-            name, (kind, *dimensions) = _entry_name(attribute), description.split()
-            if entries.get(name) is None:
-                if kind[-1] not in "?~":
-                    raise ValueError(f"it lacks {name!r}.")
-                entries.update({name: None} if kind[-1] == "?" else {})
-                continue
-            value = np.asarray(entries[name])
-            for letter, length in zip(dimensions, value.shape, strict=False):
-                if lengths.get(letter) is None:
-                    lengths[letter] = length
-            shape = tuple(lengths.get(letter) for letter in dimensions)
-            if value.dtype.kind not in _KINDS[kind.rstrip("?~")] or value.shape != shape:
-                raise ValueError(f"{name!r} has the wrong type or shape.")
-            if dimensions:
-                entries[name] = value
-        return entries
+        return _checked(self._entries(), SCHEMAS[self._KIND]) | {"class": self._KIND}
 
 
 def load(path: PathLike) -> Any:
@@ -129,17 +88,38 @@ def load(path: PathLike) -> Any:
 
     entries = archive.read(path)
     kind = str(entries.get("class"))
-    for module, names in _CLASSES.items():
-        if kind in names:
-            cls = getattr(importlib.import_module(module), kind)
-            restored = cls.__new__(cls)
-            try:
-                restored._restore(cls._checked(entries))
-            except ValueError as error:
-                raise ValueError(f"{str(path)!r} is malformed: {error}") from None
-            return restored
-    raise ValueError(f"{str(path)!r} holds a {kind}, which needs a newer rankfold.")
+    if kind not in SCHEMAS:
+        raise ValueError(f"{str(path)!r} holds a {kind}, which needs a newer rankfold.")
+    cls = getattr(importlib.import_module(SCHEMAS[kind].module), kind)
+    restored = cls.__new__(cls)
+    try:
+        restored._restore(_checked(entries, SCHEMAS[kind]))
+    except ValueError as error:
+        raise ValueError(f"{str(path)!r} is malformed: {error}") from None
+    return restored
 
 
-def _entry_name(attribute: str) -> str:
-    return ".".join(part.strip("_") for part in attribute.split("."))
+def _checked(entries: dict[str, Any], schema: Schema) -> dict[str, Any]:
+    """The entries, if their types and shapes fit together, with None for those that may be."""
+    entries, group = dict(entries), schema.optional_group
+    left_out = group if group and group[0] not in entries else ()
+    counts = {"d": entries.get("n_features_in"), "k": entries.get("n_components")}
+    lengths = {letter: count for letter, count in counts.items() if isinstance(count, int)}
+    for name, description in schema.entries.items():
+        kind, *dimensions = description.split()
+        if name in left_out:
+            entries.pop(name, None)
+        elif entries.get(name) is not None:
+            value = np.asarray(entries[name])
+            for letter, length in zip(dimensions, value.shape, strict=False):
+                lengths.setdefault(letter, length)
+            shape = tuple(lengths.get(letter) for letter in dimensions)
+            if value.dtype.kind not in DTYPE_KINDS[kind.rstrip("?~")] or value.shape != shape:
+                raise ValueError(f"{name!r} has the wrong type or shape.")
+            if dimensions:
+                entries[name] = value
+        elif kind.endswith("?"):
+            entries[name] = None
+        elif not kind.endswith("~"):
+            raise ValueError(f"it lacks {name!r}.")
+    return entries

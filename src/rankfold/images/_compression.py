@@ -30,13 +30,14 @@ class CompressedImage(Stored):
     shape : tuple
     """
 
-    _STATE: ClassVar = {
-        "_left": "any r h",
-        "_values": "float r",
-        "_right": "any r w",
-        "_shape": "int s",
-        "_dtype": "text",
-        "psnr": "float",
+    _KIND = "CompressedImage"
+    _HOLDERS: ClassVar = {
+        "left": "_left",
+        "values": "_values",
+        "right": "_right",
+        "shape": "_shape",
+        "dtype": "_dtype",
+        "psnr": "psnr",
     }
 
     _left: Array

@@ -43,13 +43,14 @@ class Eigenfaces(Estimator):
     ['light']
     """
 
-    _STATE: ClassVar = Estimator._STATE | {
-        "_image_shape": "int s",
-        "_mean": "float d",
-        "_components": "float k d",
-        "_scores": "float n k",
-        "explained_variance_ratio_": "float k",
-        "labels_": "any n",
+    _KIND = "Eigenfaces"
+    _HOLDERS: ClassVar = Estimator._HOLDERS | {
+        "image_shape": "_image_shape",
+        "mean": "_mean",
+        "components": "_components",
+        "scores": "_scores",
+        "explained_variance_ratio": "explained_variance_ratio_",
+        "labels": "labels_",
     }
 
     def __init__(self, n_components: int | float | None = None) -> None:

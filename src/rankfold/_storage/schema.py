@@ -1,0 +1,170 @@
+"""What a model file or a pickle holds, class by class.
+
+These names are the format: an entry that has been released keeps its name and meaning for good.
+Each class says which of its attributes holds which entry, so attributes are free to change.
+
+An entry is described as "type dimension ...". After the type, "?" allows None and "~" allows the
+entry to be absent. A dimension's letter stands for one length throughout a file: d counts the
+features, k the components, n the training rows and c the classes.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+# The kinds of NumPy dtype that each type allows.
+DTYPE_KINDS = {"float": "f", "int": "iu", "bool": "b", "text": "UO", "any": "biufUO"}
+
+
+class Schema(NamedTuple):
+    module: str  # where the class is public
+    parameters: tuple[str, ...]  # constructor arguments, each stored as "param.NAME"
+    entries: dict[str, str]
+    # Entries that a file has all or none of. The first decides.
+    optional_group: tuple[str, ...] = ()
+
+
+_FEATURES = {"n_features_in": "int", "feature_names_in": "text~ d"}
+
+_PROJECTION = {
+    "components": "float k d",
+    "mean": "float d",
+    "inverse_scale": "float d",
+    "mean_residue": "float d",
+    "whitening": "float k",
+    "feature_deviations": "float d",
+    "explained_variance": "float k",
+    "explained_variance_ratio": "float k",
+    "singular_values": "float k",
+    "n_components": "int",
+    "n_samples": "int",
+    "n_iter": "int",
+    "solver": "text",
+    "accuracy.converged": "bool",
+    "accuracy.variance_error": "float k",
+    "accuracy.angle_error": "float k",
+    "accuracy.tied": "bool k",
+    "accuracy.subspace_unique": "bool",
+}
+
+_GAUSSIAN = _PROJECTION | {
+    "scale": "float? d",
+    "total_variance": "float",
+    "residual_sum_of_squares": "float",
+    "deviations": "float k",
+    "noise_deviation": "float",
+    "residual_peak": "float",
+    "residual_concentration": "float",
+    "weight": "float",
+}
+
+_STREAM = {
+    "batch_size": "int~",
+    "moments.weight": "float",
+    "moments.rows": "int",
+    "moments.single": "bool",
+    "moments.rounding": "float",
+    "moments.shift": "float d",
+    "moments.factor": "float d",
+    "moments.residue": "float d",
+    "moments.squares": "float d",
+    "moments.scatter": "float? d d",
+    "sketch.factor": "float~ r d",
+    "sketch.loss": "float~",
+}
+
+_KERNEL = {
+    "eigenvalues": "float k",
+    "eigenvectors": "float n k",
+    "X_fit": "float~ n d",
+    "X_fit.data": "float~ z",  # these three, the arrays of CSR, stand for sparse training rows
+    "X_fit.indices": "int~ z",
+    "X_fit.indptr": "int~ p",
+    "gamma": "float",
+    "dual_coef": "float~ n d",
+    "X_transformed_fit": "float~ n k",
+    "kernel_means": "float n",
+    "dual_axes": "float n k",
+}
+
+_DISCRIMINANTS = {
+    "classes": "any c",
+    "priors": "float c",
+    "means": "float c d",
+    "xbar": "float d",
+    "scalings": "float d r",
+    "coef": "float b d",
+    "intercept": "float b",
+    "explained_variance_ratio": "float k",
+    "centre": "float d",
+    "centre_residue": "float d",
+    "axes": "float r d",
+    "class_scores": "float c r",
+    "between_rows": "float c d",
+    "within": "float m d",
+    "within_is_factor": "bool",
+    "covariance": "float? d d",
+}
+
+_FACES = {
+    "image_shape": "int s",
+    "mean": "float d",
+    "components": "float k d",
+    "scores": "float n k",
+    "explained_variance_ratio": "float k",
+    "labels": "any n",
+}
+
+_IMAGE = {
+    "left": "any r h",
+    "values": "float r",
+    "right": "any r w",
+    "shape": "int s",
+    "dtype": "text",
+    "psnr": "float",
+}
+
+
+def _names(text: str) -> tuple[str, ...]:
+    return tuple(text.split())
+
+
+SCHEMAS = {
+    "PCA": Schema(
+        "rankfold",
+        _names(
+            "n_components scale whiten ddof missing svd_solver tol max_iter random_state"
+            " iterated_power n_oversamples copy power_iteration_normalizer"
+        ),
+        _FEATURES | _GAUSSIAN | {"n_imputed": "int"},
+    ),
+    "IncrementalPCA": Schema(
+        "rankfold",
+        _names("n_components scale whiten ddof copy batch_size"),
+        _FEATURES | _GAUSSIAN | _STREAM,
+        optional_group=tuple(_GAUSSIAN),  # a stream may have too few rows for a solution
+    ),
+    "TruncatedSVD": Schema(
+        "rankfold",
+        _names(
+            "n_components algorithm n_iter n_oversamples power_iteration_normalizer random_state"
+            " tol"
+        ),
+        _FEATURES | _PROJECTION,
+    ),
+    "KernelPCA": Schema(
+        "rankfold",
+        _names(
+            "n_components kernel gamma degree coef0 kernel_params alpha fit_inverse_transform"
+            " eigen_solver tol max_iter iterated_power remove_zero_eig random_state copy_X n_jobs"
+        ),
+        _FEATURES | _KERNEL,
+    ),
+    "LinearDiscriminantAnalysis": Schema(
+        "rankfold",
+        _names("solver shrinkage priors n_components store_covariance tol covariance_estimator"),
+        _FEATURES | _DISCRIMINANTS,
+    ),
+    "Eigenfaces": Schema("rankfold.images", ("n_components",), _FEATURES | _FACES),
+    "CompressedImage": Schema("rankfold.images", (), _IMAGE),
+}
