@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import rankfold as rf
 from rankfold._storage import archive
 from rankfold._storage.schema import SCHEMAS
-from stored_models import FIXTURES, LABELS, MAKERS, TABLE, behaviour
+from stored_models import FIXTURES, IMAGES, LABELS, MAKERS, TABLE, behaviour
 
 
 @pytest.fixture
@@ -104,11 +104,22 @@ def test_names_types_and_the_output_setting_survive(path):
 
 
 @pytest.mark.parametrize(
-    "labels", [LABELS, LABELS.astype(object), LABELS == "low", np.arange(15, dtype="u1") % 3]
+    "labels",
+    [
+        LABELS,
+        LABELS.astype(object),
+        LABELS == "low",
+        np.arange(15, dtype="u1") % 3,
+        np.array([b"ham", b"\xff\0x", b""] * 5),
+        np.array([b"ham", b"spam\0", b"\xfe"] * 5, object),
+        (np.arange(15) % 3).astype("datetime64[D]"),
+        (np.arange(15) % 3).astype("timedelta64[ns]"),
+    ],
 )
 def test_labels_keep_their_type(labels, path):
-    model = rf.LinearDiscriminantAnalysis().fit(TABLE, labels)
-    assert_array_equal(through_file(model, path).predict(TABLE), model.predict(TABLE), strict=True)
+    for model, X in (rf.LinearDiscriminantAnalysis(), TABLE), (rf.images.Eigenfaces(2), IMAGES):
+        want = model.fit(X, labels).predict(X)
+        assert_array_equal(through_file(model, path).predict(X), want, strict=True)
 
 
 def test_sparse_training_rows_stay_sparse(path):

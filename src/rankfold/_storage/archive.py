@@ -87,7 +87,9 @@ def _encoded(name: str, value: Any) -> bytes:
         return entry("N", 0, (), b"")
     if not isinstance(value, list | tuple | dict):
         array = np.asarray(value, object if isinstance(value, str) else None)
-        if array.dtype.kind in "biuf" and array.itemsize <= 8:
+        if array.dtype.type is np.longdouble:
+            array = array.astype(np.float64)
+        if array.dtype.kind in "biuf":
             data = array.astype(array.dtype.newbyteorder("<"), copy=False).tobytes()
             return entry(array.dtype.kind, array.itemsize, array.shape, data)
         if array.dtype.kind in "UO" and all(isinstance(item, str) for item in array.flat):

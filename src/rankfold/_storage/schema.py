@@ -13,7 +13,14 @@ from __future__ import annotations
 from typing import NamedTuple
 
 # The kinds of NumPy dtype that each type allows.
-DTYPE_KINDS = {"float": "f", "int": "iu", "bool": "b", "text": "UO", "any": "biufUO"}
+DTYPE_KINDS = {
+    "float": "f",
+    "int": "iu",
+    "bool": "b",
+    "text": "UO",
+    "any": "biufUO",
+    "labels": "biufUOSMm",  # labels.py says how a file holds the last three
+}
 
 
 class Schema(NamedTuple):
@@ -22,6 +29,10 @@ class Schema(NamedTuple):
     entries: dict[str, str]
     # Entries that a file has all or none of. The first decides.
     optional_group: tuple[str, ...] = ()
+
+    @property
+    def label_entries(self) -> list[str]:
+        return [name for name, kind in self.entries.items() if kind.startswith("labels")]
 
 
 _FEATURES = {"n_features_in": "int", "feature_names_in": "text~ d"}
@@ -88,7 +99,7 @@ _KERNEL = {
 }
 
 _DISCRIMINANTS = {
-    "classes": "any c",
+    "classes": "labels c",
     "priors": "float c",
     "means": "float c d",
     "xbar": "float d",
@@ -112,7 +123,7 @@ _FACES = {
     "components": "float k d",
     "scores": "float n k",
     "explained_variance_ratio": "float k",
-    "labels": "any n",
+    "labels": "labels n",
 }
 
 _IMAGE = {

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._types import PathLike
+from . import labels
 from .schema import DTYPE_KINDS, SCHEMAS, Schema
 
 
@@ -69,7 +70,11 @@ class Stored:
             vars(self)[self._HOLDERS[name]] = self._RECORDS[name](**fields)
 
     def _file_entries(self) -> dict[str, Any]:
-        return _checked(self._entries(), SCHEMAS[self._KIND]) | {"class": self._KIND}
+        schema = SCHEMAS[self._KIND]
+        entries = _checked(self._entries(), schema) | {"class": self._KIND}
+        for name in schema.label_entries:
+            entries |= labels.encoded(name, entries.pop(name))
+        return entries
 
 
 def load(path: PathLike) -> Any:
@@ -93,6 +98,7 @@ def load(path: PathLike) -> Any:
     cls = getattr(importlib.import_module(SCHEMAS[kind].module), kind)
     restored = cls.__new__(cls)
     try:
+        entries |= {name: labels.decoded(name, entries) for name in SCHEMAS[kind].label_entries}
         restored._restore(_checked(entries, SCHEMAS[kind]))
     except ValueError as error:
         raise ValueError(f"{str(path)!r} is malformed: {error}") from None
