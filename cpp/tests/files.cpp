@@ -47,6 +47,13 @@ TEST(a_format_1_file_from_python_loads_and_saves_again) {
   CHECK(load_pca<double>(FIXTURES "/format1/IncrementalPCA.rankfold").n_components == 2);
 }
 
+TEST(arguments_may_have_numpy_types_or_be_absent) {
+  const PcaModel<double> typed = load_pca<double>(FIXTURES "/format1/PCA-numpy-arguments.rankfold");
+  CHECK(typed.ddof == 1 && typed.whiten && typed.n_components == 2);
+  const PcaModel<double> bare = load_pca<double>(FIXTURES "/format1/subclass.rankfold");
+  CHECK(bare.ddof == 1 && !bare.whiten && bare.components == typed.components);
+}
+
 TEST(a_damaged_file_says_how) {
   const std::string bytes = read_start(kFixture, file_size(kFixture));
   for (std::size_t i = 0; i < bytes.size(); i += 7) {

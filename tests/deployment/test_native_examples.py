@@ -29,10 +29,22 @@ def run(program, *arguments, text=None):
 def test_c_reproduces_pythons_scores_exactly(estimator, dtype, rng, tmp_path):
     X = decaying(rng, 200, 37) + 100
     model = estimator(5, scale=True, whiten=True).fit(X.astype(dtype))
-    model.save(tmp_path / "model")
+    assert_array_equal(scored_by_c(model, X, tmp_path / "model"), model.transform(X))
+
+
+def scored_by_c(model, X, path):
+    model.save(path)
     rows = "\n".join(" ".join(map(repr, row)) for row in X.tolist())
-    scores = np.loadtxt(io.StringIO(run("score_rows", tmp_path / "model", text=rows)))
-    assert_array_equal(scores, model.transform(X))
+    return np.loadtxt(io.StringIO(run("score_rows", path, text=rows)))
+
+
+@pytest.mark.parametrize("kind", "?bhilBHILefdg")
+def test_c_opens_a_file_with_numbers_of_any_numpy_type(kind, rng, tmp_path):
+    X = rng.integers(0, 9, (30, 3)).astype(float)
+    model = rf.PCA(2, ddof=True if kind == "?" else np.dtype(kind).type(1)).fit(X)
+    if kind in "efdg":
+        model.mean_ = np.array([-2.5, 1e-6, 300], kind)
+    assert_allclose(scored_by_c(model, X, tmp_path / "model"), model.transform(X), rtol=1e-14)
 
 
 def test_python_reads_the_model_that_cpp_saved(tmp_path):

@@ -1,6 +1,7 @@
 #include "storage/archive.hpp"
 
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <string_view>
 
@@ -74,6 +75,33 @@ double entry_count(const Archive::Shape& shape) {
   double count = 1;
   for (const Index length : shape) count *= double(length);
   return count;
+}
+
+// IEEE binary16: a sign, five bits of exponent with a bias of 15, and ten of fraction.
+double from_half(std::uint64_t bits) {
+  const int exponent = int(bits >> 10 & 0x1f);
+  const double fraction = double(bits & 0x3ff);
+  const double size = exponent == 0x1f ? (fraction == 0 ? HUGE_VAL : NAN)
+                      : exponent == 0  ? std::ldexp(fraction, -24)
+                                       : std::ldexp(0x400 + fraction, exponent - 25);
+  return bits >> 15 ? -size : size;
+}
+
+// Python stores each number in the NumPy type that the user gave it.
+bool is_number(char kind, unsigned width) {
+  const bool is_word = width == 2 || width == 4 || width == 8;
+  if (kind == 'i' || kind == 'u') return is_word || width == 1;
+  return kind == 'f' ? is_word : kind == 'b' && width == 1;
+}
+
+double number_from(std::uint64_t bits, char kind, unsigned width) {
+  if (kind == 'f') {
+    return width == 8   ? same_bits<double>(bits)
+           : width == 4 ? same_bits<float>(std::uint32_t(bits))
+                        : from_half(bits);
+  }
+  const std::uint64_t sign_bit = std::uint64_t(1) << (8 * width - 1);
+  return kind == 'i' ? double(std::int64_t((bits ^ sign_bit) - sign_bit)) : double(bits);
 }
 
 }  // namespace
@@ -152,20 +180,14 @@ const Archive::Shape& Archive::shape(const std::string& name) const { return fin
 
 std::vector<double> Archive::numbers(const std::string& name, const Shape& shape) const {
   const Entry& entry = find(name);
-  const bool known = entry.kind == 'f' ? entry.width == 4 || entry.width == 8
-                                       : (entry.kind == 'i' && entry.width == 8) ||
-                                             (entry.kind == 'b' && entry.width == 1);
-  if (!known || entry.shape != shape ||
+  if (!is_number(entry.kind, entry.width) || entry.shape != shape ||
       entry_count(shape) * entry.width != double(entry.data.size())) {
     refuse_file("is malformed: '" + name + "' has the wrong type or shape");
   }
   std::vector<double> values(entry.data.size() / entry.width);
   Cursor cursor{entry.data};
   for (double& value : values) {
-    const std::uint64_t bits = cursor.integer(entry.width);
-    value = entry.kind != 'f'  ? double(std::int64_t(bits))
-            : entry.width == 8 ? same_bits<double>(bits)
-                               : same_bits<float>(std::uint32_t(bits));
+    value = number_from(cursor.integer(entry.width), entry.kind, entry.width);
   }
   return values;
 }

@@ -123,8 +123,9 @@ PcaModel<T> model_in(const Archive& archive) {
   model.iterations = archive.count("n_iter");
   for_each_field<T>(model, Reader{archive});
   model.solver = solver_named(archive.text("solver")).value_or(PcaSolver::automatic);
-  model.whiten = archive.number("param.whiten") != 0;
-  model.ddof = archive.number("param.ddof");
+  // An argument that is absent has its default.
+  if (archive.has("param.whiten")) model.whiten = archive.number("param.whiten") != 0;
+  if (archive.has("param.ddof")) model.ddof = archive.number("param.ddof");
   model.scale.assign(model.n_features, 1);
   model.scaled = archive.has("scale");
   if (model.scaled) Reader{archive}(T{}, "scale", {model.n_features}, model.scale);
