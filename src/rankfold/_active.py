@@ -7,9 +7,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from ._arguments import choice
 from ._backend import Backend
-from ._errors import warn
+from ._common.arguments import choice
+from ._common.errors import warn
 
 NAMES = ("native", "numba", "numpy")
 

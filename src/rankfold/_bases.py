@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ._arguments import non_negative
-from ._input import as_matrix, require_finite
-from ._rules import default_rtol, normalising_factor
+from ._common.arguments import non_negative
+from ._common.arrays import as_matrix, require_finite
+from ._common.conventions import default_rtol, normalising_factor
+from ._common.types import Array
 from ._svd import SVDResult, svd, svdvals
-from ._types import Array
 
 
 def null_space(a: Any, rcond: float | None = None) -> Array:

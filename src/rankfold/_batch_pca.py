@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from . import _active
-from ._arguments import integer
+from ._common.arguments import integer
+from ._common.types import Array
 from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
-from ._types import Array
 
 
 class BatchPCAResult(NamedTuple):

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 
 from . import _active
-from ._arguments import integer
+from ._common.arguments import integer
 from ._version import __version__
 
 

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ._backend import Goal, Iteration, Moments, Operator, PcaSettings, Projection, SparseLines
-from ._types import Array
+from ._common.types import Array
 
 class NonFiniteInput(ValueError): ...
 

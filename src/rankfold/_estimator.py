@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._arguments import INTEGERS, choice
-from ._errors import not_fitted, warn
+from ._common.arguments import INTEGERS, choice
+from ._common.arrays import as_table
+from ._common.errors import not_fitted, warn
+from ._common.types import Array
 from ._features import names_of, require_same_names
-from ._input import as_table
 from ._sources.base import Source
 from ._storage.schema import SCHEMAS
 from ._storage.state import Stored
-from ._types import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self

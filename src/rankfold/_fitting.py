@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from . import _active
-from ._arguments import INTEGERS, integer
 from ._backend import PcaFit, PcaSettings
-from ._errors import ConvergenceWarning, warn
-from ._input import as_weights, require_finite
+from ._common.arguments import INTEGERS, integer
+from ._common.arrays import as_weights, require_finite
+from ._common.errors import ConvergenceWarning, warn
+from ._common.types import Array
 from ._solving.driver import fit_source
 from ._sources.base import Source
-from ._types import Array
 
 NORMALIZERS = ("auto", "QR", "LU", "OR", "none")
 

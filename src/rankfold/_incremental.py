@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from . import _active
-from . import _arguments as check
 from ._backend import Moments, PcaFit, PcaSettings
-from ._errors import NotFittedError, not_fitted
+from ._common import arguments as check
+from ._common.arrays import as_table, require_finite
+from ._common.errors import NotFittedError, not_fitted
+from ._common.types import Array
 from ._estimator import Transformer
 from ._features import names_of, require_same_names
 from ._fitting import component_request, warn_if_constant, warn_if_short
 from ._gaussian import GaussianSubspace
-from ._input import as_table, require_finite
 from ._solving import sketch
 from ._solving.driver import MOST_FEATURES_FOR_SCATTER
 from ._solving.sketch import Sketch
 from ._sources import source_of
 from ._sources.base import Source, block_moments, merged
 from ._sources.sliced import SlicedSource
-from ._types import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self

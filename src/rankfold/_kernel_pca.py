@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from . import _active
-from . import _arguments as check
-from ._errors import not_fitted, warn
+from ._common import arguments as check
+from ._common.arrays import as_table, is_sparse, require_finite
+from ._common.conventions import conventional_signs, normalising_factor, rounding_level
+from ._common.errors import not_fitted, warn
+from ._common.types import Array, Seed
 from ._estimator import Transformer
 from ._features import names_of
-from ._input import as_table, is_sparse, require_finite
-from ._rules import conventional_signs, normalising_factor, rounding_level
 from ._sources import source_of
 from ._statistics import kernels
-from ._types import Array, Seed
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from . import _active
-from . import _arguments as check
-from ._errors import warn
+from ._common import arguments as check
+from ._common.arrays import as_table, as_vector, as_weights, require_finite
+from ._common.errors import warn
+from ._common.types import Array
 from ._estimator import Transformer
 from ._features import names_of
-from ._input import as_table, as_vector, as_weights, require_finite
 from ._labels import as_labels, encoded
 from ._statistics.discriminants import Classes
 from ._statistics.lda_fit import fit_discriminants
-from ._types import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from . import _active
-from ._arguments import non_negative
-from ._input import as_floats
-from ._rules import EPS
+from ._common.arguments import non_negative
+from ._common.arrays import as_floats
+from ._common.conventions import EPS
+from ._common.types import Array
 from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
-from ._types import Array
 
 
 def lstsq(

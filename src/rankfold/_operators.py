@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ._backend import Operator
-from ._input import as_floats, as_matrix
+from ._common.arrays import as_floats, as_matrix
+from ._common.types import Array
 from ._sources import source_of
-from ._types import Array
 
 
 def as_matrix_or_operator(a: Any, name: str) -> tuple[Array | Operator, np.dtype[Any]]:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from . import _active
-from . import _arguments as check
-from ._errors import ConvergenceWarning, warn
-from ._input import as_matrix, as_vector, require_finite
+from ._common import arguments as check
+from ._common.arrays import as_matrix, as_vector, require_finite
+from ._common.conventions import EPS, normalising_factor
+from ._common.errors import ConvergenceWarning, warn
+from ._common.types import Array, Seed
 from ._operators import as_matrix_or_operator
-from ._rules import EPS, normalising_factor
-from ._types import Array, Seed
 
 
 @dataclass(frozen=True, eq=False)

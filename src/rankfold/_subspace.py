@@ -12,12 +12,12 @@ import numpy as np
 from . import _active
 from ._accuracy import Accuracy
 from ._backend import PcaFit, Projection
+from ._common.arrays import as_floats, as_table, check_out, require_finite
+from ._common.types import Array
 from ._estimator import Transformer
 from ._features import names_of, require_same_names
-from ._input import as_floats, as_table, check_out, require_finite
 from ._sources import source_of
 from ._sources.base import Source
-from ._types import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self

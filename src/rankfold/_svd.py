@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple, overload
 import numpy as np
 
 from . import _active
-from ._arguments import non_negative
-from ._input import as_floats, check_out
+from ._common.arguments import non_negative
+from ._common.arrays import as_floats, check_out
+from ._common.types import Array
 from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
-from ._types import Array
 
 
 class SVDResult(NamedTuple):

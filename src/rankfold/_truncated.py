@@ -9,17 +9,17 @@ from typing import Any
 import numpy as np
 
 from . import _active
-from . import _arguments as check
 from ._backend import Operator, PcaSettings
-from ._errors import ConvergenceWarning, warn
-from ._input import require_finite
+from ._common import arguments as check
+from ._common.arrays import require_finite
+from ._common.conventions import count_for_share
+from ._common.errors import ConvergenceWarning, warn
+from ._common.types import Array, Seed
 from ._operators import as_matrix_or_operator
-from ._rules import count_for_share
 from ._solving.driver import fit_source
 from ._solving.triplets import triplets
 from ._sources import source_of
 from ._sources.base import Source
-from ._types import Array, Seed
 
 _BLOCK_ENTRIES = 1 << 18
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from . import _arguments as check
 from ._backend import Moments, PcaSettings
+from ._common import arguments as check
+from ._common.arrays import as_table
+from ._common.types import Array, Seed
 from ._features import names_of
 from ._fitting import NORMALIZERS, component_request, fit_table, warn_if_short
-from ._input import as_table
 from ._sources import source_of
 from ._sources.base import Source, block_moments, merged
 from ._sources.sliced import SlicedSource
 from ._subspace import Subspace
-from ._types import Array, Seed
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ._extras import extra
-from ._rules import EPS
-from ._types import Array
+from ._common.conventions import EPS
+from ._common.extras import extra
+from ._common.types import Array
 
 with extra("numba"):
     import numba

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .. import images
-from .._errors import warn
-from .._extras import extra
+from .._common.errors import warn
+from .._common.extras import extra
 from .._storage.atomic import replacing
 from .._storage.state import load
 from .output import check_outputs

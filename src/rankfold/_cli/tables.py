@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from .. import _summary
-from .._errors import warn
+from .._common.errors import warn
 from .._pca import PCA
 from .._report import report, require_libraries
 from .._storage.state import load

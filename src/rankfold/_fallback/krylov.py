@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._backend import Goal, Iteration, Operator
-from .._rules import allowed_error, normalising_factor, rounding_level
+from .._common.conventions import allowed_error, normalising_factor, rounding_level
+from .._common.types import Array
 from .._solving.triplets import triplets
-from .._types import Array
 from . import NonFiniteInput
 
 

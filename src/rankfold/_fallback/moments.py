@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from .._backend import Moments
-from .._errors import refuse_range
-from .._rules import EPS, normalising_factor
-from .._types import Array
+from .._common.conventions import EPS, normalising_factor
+from .._common.errors import refuse_range
+from .._common.types import Array
 from . import NonFiniteInput
 
 _BLOCK_ENTRIES = 1 << 18

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from .._backend import Operator
-from .._rules import EPS, conventional_signs, normalising_factor, rounding_level
-from .._types import Array
+from .._common.conventions import EPS, conventional_signs, normalising_factor, rounding_level
+from .._common.types import Array
 from .krylov import normalised
 
 

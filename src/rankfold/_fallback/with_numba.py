@@ -8,9 +8,9 @@ import numpy as np
 from numba.extending import overload
 
 from .._backend import Projection
-from .._input import check_out
-from .._rules import default_rtol, normalising_factor
-from .._types import Array
+from .._common.arrays import check_out
+from .._common.conventions import default_rtol, normalising_factor
+from .._common.types import Array
 from . import NonFiniteInput, power
 from .compiled import compiled
 from .jacobi import decompose, invert

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import Any
 
-from .._extras import extra
-from .._types import PathLike
+from .._common.extras import extra
+from .._common.types import PathLike
 
 
 def require_libraries() -> None:

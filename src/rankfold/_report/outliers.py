@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .._bases import subspace_angles
+from .._common.types import Array
 from .._pca import PCA
-from .._types import Array
 
 ALPHA = 0.01
 _LISTED = 10

@@ -16,10 +16,10 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import _summary, plot
+from .._common.types import Array, PathLike
 from .._gaussian import GaussianSubspace
 from .._statistics.monitoring import MonitorResult
 from .._storage.atomic import replacing
-from .._types import Array, PathLike
 from .._version import __version__
 from . import outliers
 

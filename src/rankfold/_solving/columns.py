@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._backend import Moments, PcaSettings
-from .._errors import refuse_range
-from .._rules import normalising_factor
-from .._types import Array
+from .._common.conventions import normalising_factor
+from .._common.errors import refuse_range
+from .._common.types import Array
 
 
 class Columns:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from .._backend import PcaFit
-from .._rules import EPS, allowed_error, conventional_signs
-from .._types import Array
+from .._common.conventions import EPS, allowed_error, conventional_signs
+from .._common.types import Array
 from .problem import Problem
 from .spectrum import Spectrum
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._types import Array
+from .._common.types import Array
 from .columns import Columns
 
 if TYPE_CHECKING:

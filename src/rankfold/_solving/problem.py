@@ -7,8 +7,8 @@ import math
 import numpy as np
 
 from .._backend import Moments, PcaSettings
-from .._rules import allowed_error, count_for_share, rounding_level
-from .._types import Array
+from .._common.conventions import allowed_error, count_for_share, rounding_level
+from .._common.types import Array
 from .columns import Columns
 
 

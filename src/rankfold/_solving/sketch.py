@@ -9,9 +9,9 @@ import numpy as np
 
 from .. import _active
 from .._backend import Moments, PcaFit, PcaSettings
-from .._rules import normalising_factor
+from .._common.conventions import normalising_factor
+from .._common.types import Array
 from .._sources import base
-from .._types import Array
 from .model import assemble
 from .problem import Problem
 from .spectrum import of_factor

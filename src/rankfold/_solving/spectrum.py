@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import _active
 from .._backend import Iteration, Moments
-from .._rules import EPS, rounding_level
-from .._types import Array
+from .._common.conventions import EPS, rounding_level
+from .._common.types import Array
 from .problem import Problem
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from .. import _active
 from .._backend import Operator
-from .._rules import conventional_signs, normalising_factor
-from .._types import Array
+from .._common.conventions import conventional_signs, normalising_factor
+from .._common.types import Array
 
 
 def triplets(a: Operator, span: Array, *, transposed: bool = False) -> tuple[Array, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._input import as_table, is_sparse
+from .._common.arrays import as_table, is_sparse
 from .base import Source
 from .sliced import SlicedSource
 

@@ -11,11 +11,11 @@ import numpy as np
 
 from .. import _active
 from .._backend import Moments, Operator
-from .._input import as_floats, as_weights, require_entries, require_finite
+from .._common.arrays import as_floats, as_weights, require_entries, require_finite
+from .._common.types import Array
 from .._solving import passes
 from .._solving.columns import Columns
 from .._solving.spectrum import Scatter
-from .._types import Array
 
 Summarise: TypeAlias = "Callable[[Array, Array | None], Any]"
 

@@ -11,9 +11,9 @@ from typing import Any
 import dask
 import numpy as np
 
-from .._extras import extra
-from .._input import require_entries
-from .._types import Array
+from .._common.arrays import require_entries
+from .._common.extras import extra
+from .._common.types import Array
 from .base import Source, Summarise, on_block
 
 _FAN_IN = 4

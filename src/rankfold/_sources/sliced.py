@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._extras import extra
-from .._input import as_floats
-from .._types import Array
+from .._common.arrays import as_floats
+from .._common.extras import extra
+from .._common.types import Array
 from .base import Source, Summarise, on_block
 
 _BLOCK_ENTRIES = 1 << 21

@@ -12,10 +12,10 @@ import scipy.sparse
 
 from .. import _active
 from .._backend import Moments, Operator
-from .._rules import normalising_factor
+from .._common.conventions import normalising_factor
+from .._common.types import Array
 from .._solving.columns import Columns
 from .._solving.spectrum import Scatter
-from .._types import Array
 from .sliced import SlicedSource
 from .sparse_checks import compressed
 

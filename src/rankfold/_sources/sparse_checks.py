@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from .._types import Array
+from .._common.types import Array
 
 
 def compressed(X: Any, name: str) -> Any:

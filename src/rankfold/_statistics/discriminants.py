@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from .. import _active
-from .._rules import normalising_factor, rounding_level
-from .._types import Array
+from .._common.conventions import normalising_factor, rounding_level
+from .._common.types import Array
 
 _THINNEST = 1e-7  # within-class spread, relative to the total
 

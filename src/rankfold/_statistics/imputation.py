@@ -8,11 +8,11 @@ import numpy as np
 
 from .. import _active
 from .._backend import PcaFit, PcaSettings
-from .._errors import ConvergenceWarning, warn
+from .._common.arrays import require_finite
+from .._common.conventions import allowed_error
+from .._common.errors import ConvergenceWarning, warn
+from .._common.types import Array
 from .._fitting import warn_if_short
-from .._input import require_finite
-from .._rules import allowed_error
-from .._types import Array
 from .conditional import Conditional
 
 _ROUNDS = 1000

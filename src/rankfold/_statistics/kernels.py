@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from .. import _active
-from .._input import is_sparse
-from .._types import Array
+from .._common.arrays import is_sparse
+from .._common.types import Array
 
 NAMES = ("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed")
 _BLOCK_ROWS = 128

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _active
-from .._rules import conventional_signs
-from .._types import Array
+from .._common.conventions import conventional_signs
+from .._common.types import Array
 from .discriminants import Classes, ledoit_wolf, whitening, wide_whitening
 
 if TYPE_CHECKING:

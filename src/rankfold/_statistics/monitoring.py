@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._types import Array
+from .._common.types import Array
 from .quantiles import f_quantile
 
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from .. import _arguments as check
-from .._input import as_table, require_finite
+from .._common import arguments as check
+from .._common.arrays import as_table, require_finite
+from .._common.conventions import count_for_share, default_rtol, normalising_factor
+from .._common.types import Array, Seed
 from .._pca import PCA
-from .._rules import count_for_share, default_rtol, normalising_factor
-from .._types import Array, Seed
 
 _METHODS = ("variance", "error", "elbow", "parallel", "threshold", "cv")
 _SHUFFLES = 40

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import ConvergenceWarning, warn
-from .._input import as_table, require_finite
-from .._types import Array
+from .._common.arrays import as_table, require_finite
+from .._common.errors import ConvergenceWarning, warn
+from .._common.types import Array
 
 _MOST_SWEEPS = 2000
 

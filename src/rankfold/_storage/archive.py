@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .._types import PathLike
+from .._common.types import PathLike
 from .atomic import replacing
 
 FORMAT_VERSION = 1

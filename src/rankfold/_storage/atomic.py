@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from typing import BinaryIO
 
-from .._types import PathLike
+from .._common.types import PathLike
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .._types import PathLike
+from .._common.types import PathLike
 from . import labels
 from .schema import DTYPE_KINDS, SCHEMAS, Schema
 

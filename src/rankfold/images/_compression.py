@@ -8,13 +8,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from .. import _arguments as check
-from .._input import as_floats, require_finite
-from .._rules import count_for_share, normalising_factor
+from .._common import arguments as check
+from .._common.arrays import as_floats, require_finite
+from .._common.conventions import count_for_share, normalising_factor
+from .._common.types import Array
 from .._storage import archive
 from .._storage.state import Stored
 from .._svd import svd
-from .._types import Array
 
 
 class CompressedImage(Stored):

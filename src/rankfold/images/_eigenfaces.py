@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
+from .._common.arrays import as_floats, require_finite
+from .._common.types import Array
 from .._estimator import Estimator
-from .._input import as_floats, require_finite
 from .._labels import as_labels
 from .._pca import PCA
-from .._types import Array
 
 if TYPE_CHECKING:
     from typing_extensions import Self

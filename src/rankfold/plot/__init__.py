@@ -3,7 +3,7 @@
 Components are numbered from 0 in arguments, and from PC1 in the pictures.
 """
 
-from .._extras import extra
+from .._common.extras import extra
 
 with extra("plot"):
     from ._components import correlation_circle, loadings, montage, scree

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .._arguments import integer
-from .._input import as_floats
+from .._common.arguments import integer
+from .._common.arrays import as_floats
 from .._summary import feature_names
 from . import _style as style
 

@@ -11,10 +11,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 
-from .._arguments import choice
+from .._common.arguments import choice
+from .._common.types import Array
 from .._statistics.monitoring import MonitorResult
 from .._summary import feature_names
-from .._types import Array
 from . import _style as style
 
 _MARKERS = "os^Dv<"

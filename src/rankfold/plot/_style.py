@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 
-from .._arguments import integer
+from .._common.arguments import integer
+from .._common.types import Array
 from .._summary import share
-from .._types import Array
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")

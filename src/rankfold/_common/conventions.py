@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._types import Array
+from .types import Array
 
 EPS = 2.0**-52
 SIGN_TIE = 1e-6

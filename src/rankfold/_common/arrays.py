@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ._types import Array
+from .types import Array
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _SCAN_ENTRIES = 1 << 20

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._types import Seed
+from .types import Seed
 
 INTEGERS = (int, np.integer)
 _REALS = (float, int, np.floating, np.integer)

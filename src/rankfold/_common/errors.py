@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ._types import Array
+from .types import Array
 
 
 class ConvergenceWarning(UserWarning):

@@ -1,0 +1,1 @@
+"""The ground floor: checks, conventions and errors that every other floor uses."""
