@@ -4,12 +4,18 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 from typing import Any as _Any
 
-from . import _active
 from ._accuracy import Accuracy
+from ._backend import active as _active
+from ._backend.settings import (
+    get_backend,
+    get_num_threads,
+    set_backend,
+    set_num_threads,
+    show_config,
+)
 from ._bases import null_space, orth, subspace_angles
 from ._batch_pca import BatchPCAResult, batch_pca
 from ._common.errors import ConvergenceWarning, NotFittedError
-from ._config import get_backend, get_num_threads, set_backend, set_num_threads, show_config
 from ._lstsq import lstsq
 from ._power import PowerResult, deflate, power_iteration
 from ._svd import SVDResult, matrix_rank, pinv, svd, svdvals

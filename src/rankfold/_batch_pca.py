@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from . import _active
+from ._backend import active
 from ._common.arguments import integer
 from ._common.types import Array
 from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
@@ -47,8 +47,8 @@ def batch_pca(
         )
     nan = gives_nan(on_invalid)
     try:
-        parts = _active.backend.batch_pca(flattened(stack), k, nan)
-    except _active.backend.NonFiniteInput:
+        parts = active.backend.batch_pca(flattened(stack), k, nan)
+    except active.backend.NonFiniteInput:
         name_bad_entry(stack, "x", x)
         raise
     return BatchPCAResult(*(restacked(part, stack) for part in parts))

@@ -1,7 +1,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from ._backend import Goal, Iteration, Moments, Operator, PcaSettings, Projection, SparseLines
+from ._backend.protocol import (
+    Goal,
+    Iteration,
+    Moments,
+    Operator,
+    PcaSettings,
+    Projection,
+    SparseLines,
+)
 from ._common.types import Array
 
 class NonFiniteInput(ValueError): ...

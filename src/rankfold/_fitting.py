@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _active
-from ._backend import PcaFit, PcaSettings
+from ._backend import active
+from ._backend.protocol import PcaFit, PcaSettings
 from ._common.arguments import INTEGERS, integer
 from ._common.arrays import as_weights, require_finite
 from ._common.errors import ConvergenceWarning, warn
@@ -40,8 +40,8 @@ def fit_table(
         return fit_source(table, settings)
     weights = as_weights(sample_weight, len(table))
     try:
-        return PcaFit._make(_active.backend.fit_pca(table, weights, settings))
-    except _active.backend.NonFiniteInput:
+        return PcaFit._make(active.backend.fit_pca(table, weights, settings))
+    except active.backend.NonFiniteInput:
         require_finite(table, "X", X, remedy)
         raise
 

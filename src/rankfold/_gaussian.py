@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._backend import PcaFit
+from ._backend.protocol import PcaFit
 from ._common.arguments import non_negative
 from ._common.types import Array
 from ._sources import source_of

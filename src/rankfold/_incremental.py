@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from . import _active
-from ._backend import Moments, PcaFit, PcaSettings
+from ._backend import active
+from ._backend.protocol import Moments, PcaFit, PcaSettings
 from ._common import arguments as check
 from ._common.arrays import as_table, require_finite
 from ._common.errors import NotFittedError, not_fitted
@@ -221,7 +221,7 @@ class IncrementalPCA(GaussianSubspace):
             fit = sketch.solve(settings, self._moments, self._sketch)
             remedy = "A truncated factor loses some; ask for more components, or use PCA."
         else:
-            fit = PcaFit._make(_active.backend.fit_moments(self._moments, settings))
+            fit = PcaFit._make(active.backend.fit_moments(self._moments, settings))
             remedy = "A covariance matrix cannot hold such small ones; keep fewer, or use PCA."
         warn_if_short(fit, settings, remedy)
         warn_if_constant(fit)

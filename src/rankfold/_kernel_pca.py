@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from . import _active
+from ._backend import active
 from ._common import arguments as check
 from ._common.arrays import as_table, is_sparse, require_finite
 from ._common.conventions import conventional_signs, normalising_factor, rounding_level
@@ -136,7 +136,7 @@ class KernelPCA(Transformer):
                 f"A precomputed kernel matrix must be square, but X has shape {table.shape}."
             )
         count = min(rows, self.n_components or rows)
-        few = _active.name == "native" and 20 * count < rows and not self.fit_inverse_transform
+        few = active.name == "native" and 20 * count < rows and not self.fit_inverse_transform
         kernels.require_memory(rows, 1 if few else 4)
         gamma = 1 / features if self.gamma is None else float(self.gamma)
         values, vectors, means = self._eigenpairs(
@@ -231,7 +231,7 @@ class KernelPCA(Transformer):
             block -= offsets[start : start + 32, None] + offsets
             if not 1e-20 < unit < 1e20:
                 block *= unit
-        values, vectors = _active.backend.eigenpairs(matrix, count, check.seed(self.random_state))
+        values, vectors = active.backend.eigenpairs(matrix, count, check.seed(self.random_state))
         values = values / (1 if 1e-20 < unit < 1e20 else unit)
         noise += rounding_level(len(matrix)) * abs(values[0])
         if values[-1] < -max(100 * noise, 1e-5 * values[0]):

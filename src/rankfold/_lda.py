@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from . import _active
+from ._backend import active
 from ._common import arguments as check
 from ._common.arrays import as_table, as_vector, as_weights, require_finite
 from ._common.errors import warn
@@ -165,7 +165,7 @@ class LinearDiscriminantAnalysis(Transformer):
         priors = self._priors(counts)
         try:
             grouped = Classes(table, labels, counts)
-        except _active.backend.NonFiniteInput:
+        except active.backend.NonFiniteInput:
             require_finite(table, "X", X)
             raise
         vars(self).update(fit_discriminants(self, grouped, priors), classes_=classes)
@@ -246,7 +246,7 @@ class LinearDiscriminantAnalysis(Transformer):
         step = max(64, _BLOCK_ENTRIES // table.shape[1])
         for start in range(0, len(table), step):
             block = table[start : start + step].astype(float, copy=False)
-            if not _active.backend.project(block, onto, scores[start : start + step]):
+            if not active.backend.project(block, onto, scores[start : start + step]):
                 require_finite(table, "X", X)
         return scores, table.dtype
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _active
+from ._backend import active
 from ._common.arguments import non_negative
 from ._common.arrays import as_floats
 from ._common.conventions import EPS
@@ -58,10 +58,8 @@ def lstsq(
         rcond = EPS if isinstance(rcond, Real) and rcond < 0 else non_negative("rcond", rcond)
     nan = gives_nan(on_invalid)
     try:
-        x, residuals, rank, s = _active.backend.lstsq(
-            flattened(stack), flattened(sides), rcond, nan
-        )
-    except _active.backend.NonFiniteInput:
+        x, residuals, rank, s = active.backend.lstsq(flattened(stack), flattened(sides), rcond, nan)
+    except active.backend.NonFiniteInput:
         name_bad_entry(matrices, "a", a)
         name_bad_entry(given, "b", b)
         raise

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import Operator
+from ._backend.protocol import Operator
 from ._common.arrays import as_floats, as_matrix
 from ._common.types import Array
 from ._sources import source_of

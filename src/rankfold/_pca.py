@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._backend import PcaSettings
+from ._backend.protocol import PcaSettings
 from ._common import arguments as check
 from ._common.arrays import as_table, as_weights
 from ._common.types import Array, Seed

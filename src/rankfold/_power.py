@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _active
+from ._backend import active
 from ._common import arguments as check
 from ._common.arrays import as_matrix, as_vector, require_finite
 from ._common.conventions import EPS, normalising_factor
@@ -79,7 +79,7 @@ def power_iteration(
     if check.integer("k", k, least=1) > size:
         raise ValueError(f"k={k} must be at most {size}, the size of a.")
     try:
-        values, vectors, residuals, iterations, converged = _active.backend.power_iteration(
+        values, vectors, residuals, iterations, converged = active.backend.power_iteration(
             matrix,
             int(k),
             None if x0 is None else as_vector(x0, "x0", size),
@@ -87,7 +87,7 @@ def power_iteration(
             check.integer("max_iter", max_iter, least=0),
             check.seed(random_state),
         )
-    except _active.backend.NonFiniteInput:
+    except active.backend.NonFiniteInput:
         require_finite(np.asarray(matrix), "a", a)
         raise
     if not converged:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
-from . import _active
 from ._accuracy import Accuracy
-from ._backend import PcaFit, Projection
+from ._backend import active
+from ._backend.protocol import PcaFit, Projection
 from ._common.arrays import as_floats, as_table, check_out, require_finite
 from ._common.types import Array
 from ._estimator import Transformer
@@ -125,7 +125,7 @@ class Subspace(Transformer):
         except AttributeError:
             self._require_fitted()
             raise
-        scores = _active.backend.try_project_row(x, onto, out)
+        scores = active.backend.try_project_row(x, onto, out)
         return (
             self._scores(self._matching_row(x), self.whiten, "x", x, out)
             if scores is None
@@ -229,11 +229,11 @@ class Subspace(Transformer):
             check_out(out, shape, rows.dtype)
         in_place = out is not None and out.flags.aligned and not np.may_share_memory(out, rows)
         scores = out if out is not None and in_place else np.empty(shape, rows.dtype)
-        finite = _active.backend.project(rows, self._projection(rows.dtype, whiten), scores)
+        finite = active.backend.project(rows, self._projection(rows.dtype, whiten), scores)
         if (not finite or not scores.size) and (
             filled := self._completed(rows, name, source)
         ) is not rows:
-            _active.backend.project(filled, self._projection(rows.dtype, whiten), scores)
+            active.backend.project(filled, self._projection(rows.dtype, whiten), scores)
         if out is None or in_place:
             return scores
         out[...] = scores
@@ -241,7 +241,7 @@ class Subspace(Transformer):
 
     def _rows(self, scores: Array, whiten: bool) -> Array:
         rows = np.empty((len(scores), self.n_features_in_), scores.dtype)
-        _active.backend.unproject(scores, self._projection(scores.dtype, whiten), rows)
+        active.backend.unproject(scores, self._projection(scores.dtype, whiten), rows)
         return rows
 
     def _decompose(self, table: Array, source: Any) -> Iterator[tuple[slice, Array, Array]]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
-from . import _active
+from ._backend import active
 from ._common.arguments import non_negative
 from ._common.arrays import as_floats, check_out
 from ._common.types import Array
@@ -72,8 +72,8 @@ def svd(
     stack = as_stack(a, "a", hermitian)
     nan = on_invalid != "raise" and gives_nan(on_invalid)
     try:
-        result = _active.backend.svd(flattened(stack), full_matrices, compute_uv, nan)
-    except _active.backend.NonFiniteInput:
+        result = active.backend.svd(flattened(stack), full_matrices, compute_uv, nan)
+    except active.backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
     if not compute_uv:
@@ -130,7 +130,7 @@ def pinv(
         check_out(out, (*stack.shape[:-2], stack.shape[-1], stack.shape[-2]), stack.dtype)
         if out.ndim <= 3 and out.flags.aligned and not np.may_share_memory(out, stack):
             direct = out
-    backend = _active.backend
+    backend = active.backend
     try:
         if type(rtol) is np.ndarray:
             items = zip(flattened(stack), rtol, strict=True)
@@ -172,14 +172,14 @@ def matrix_rank(
 
     def ranks_of(items: Array, cut: Any) -> Array:
         relative, absolute = (cut, 0.0) if tol is None else (0.0, cut)
-        return _active.backend.matrix_rank(items, relative, absolute, nan)
+        return active.backend.matrix_rank(items, relative, absolute, nan)
 
     try:
         if isinstance(cut, np.ndarray):
             ranks = np.array(list(map(ranks_of, flattened(stack), cut)))
         else:
             ranks = ranks_of(flattened(stack), cut)
-    except _active.backend.NonFiniteInput:
+    except active.backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
     return restacked(ranks, stack)[()]

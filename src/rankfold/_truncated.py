@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from . import _active
-from ._backend import Operator, PcaSettings
+from ._backend import active
+from ._backend.protocol import Operator, PcaSettings
 from ._common import arguments as check
 from ._common.arrays import require_finite
 from ._common.conventions import count_for_share
@@ -152,9 +152,9 @@ def _leading(
             )
         else:
             found = TruncatedSVDResult(
-                *_active.backend.truncated_svd(matrix, k, tol, max_iter, seed)
+                *active.backend.truncated_svd(matrix, k, tol, max_iter, seed)
             )
-    except _active.backend.NonFiniteInput:
+    except active.backend.NonFiniteInput:
         require_finite(np.asarray(matrix), "a", source)
         raise
     if not found.converged:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._backend import Moments, PcaSettings
+from ._backend.protocol import Moments, PcaSettings
 from ._common import arguments as check
 from ._common.arrays import as_table
 from ._common.types import Array, Seed

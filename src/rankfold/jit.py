@@ -17,8 +17,8 @@ with extra("numba"):
     import numba
     from numba.extending import overload
 
-from ._fallback.compiled import compiled
-from ._fallback.jacobi import decompose, invert
+from ._backend.fallback.compiled import compiled
+from ._backend.fallback.jacobi import decompose, invert
 
 __all__ = ["pinv", "project", "svd"]
 

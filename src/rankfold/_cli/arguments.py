@@ -6,7 +6,7 @@ import argparse
 import codecs
 from typing import NoReturn
 
-from .._config import show_config
+from .._backend.settings import show_config
 from .._version import __version__
 from . import images, tables
 

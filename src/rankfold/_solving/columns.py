@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._backend import Moments, PcaSettings
+from .._backend.protocol import Moments, PcaSettings
 from .._common.conventions import normalising_factor
 from .._common.errors import refuse_range
 from .._common.types import Array

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import _active
-from .._backend import PcaFit, PcaSettings
+from .._backend import active
+from .._backend.protocol import PcaFit, PcaSettings
 from .._sources.base import Source
 from . import passes
 from .columns import about_zero
@@ -22,7 +22,7 @@ def fit_source(source: Source, settings: PcaSettings) -> PcaFit:
     if not settings.centre:
         moments = about_zero(moments)
     if solver == "covariance_eigh":
-        fit = PcaFit._make(_active.backend.fit_moments(moments, settings))
+        fit = PcaFit._make(active.backend.fit_moments(moments, settings))
         if fit.converged or settings.solver != "auto":
             return fit
         solver = "full"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._backend import PcaFit
+from .._backend.protocol import PcaFit
 from .._common.conventions import EPS, allowed_error, conventional_signs
 from .._common.types import Array
 from .problem import Problem

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .._backend import Moments, PcaSettings
+from .._backend.protocol import Moments, PcaSettings
 from .._common.conventions import allowed_error, count_for_share, rounding_level
 from .._common.types import Array
 from .columns import Columns

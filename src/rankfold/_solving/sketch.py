@@ -7,8 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .. import _active
-from .._backend import Moments, PcaFit, PcaSettings
+from .._backend import active
+from .._backend.protocol import Moments, PcaFit, PcaSettings
 from .._common.conventions import normalising_factor
 from .._common.types import Array
 from .._sources import base
@@ -90,8 +90,8 @@ def _truncated(settings: PcaSettings, moments: Moments, rows: Array, loss: float
     unit = normalising_factor(spreads.max())
     weighed = rows / np.where(spreads > 0, spreads, 1) if settings.scale else rows * unit
     # Any rotation keeps F'F exact, so it can come from the Gram matrix.
-    turn = _active.backend.eigenpairs(weighed @ weighed.T, len(rows), 0)[1]
+    turn = active.backend.eigenpairs(weighed @ weighed.T, len(rows), 0)[1]
     turned = turn @ rows
     cut = turned[rank:] * unit
-    largest = _active.backend.eigenpairs(cut @ cut.T, 1, 0)[0][0]
+    largest = active.backend.eigenpairs(cut @ cut.T, 1, 0)[0][0]
     return Sketch(turned[:rank].copy(), float(np.hypot(loss, np.sqrt(max(largest, 0)) / unit)))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _active
-from .._backend import Iteration, Moments
+from .._backend import active
+from .._backend.protocol import Iteration, Moments
 from .._common.conventions import EPS, rounding_level
 from .._common.types import Array
 from .problem import Problem
@@ -57,7 +57,7 @@ def of_moments(problem: Problem, moments: Moments) -> Spectrum:
 
 def of_factor(problem: Problem, factor: Array) -> Spectrum:
     """From any matrix F with F'F = A'A."""
-    _, s, vh = _active.backend.svd(factor, False, True, False)
+    _, s, vh = active.backend.svd(factor, False, True, False)
     values = s[: problem.columns.rank_bound] ** 2
     vectors, tail = vh[: problem.vectors_needed(values)], values[problem.kept(values) :]
     exact = np.zeros(len(vectors))
@@ -96,7 +96,7 @@ def by_iteration(problem: Problem, scatter: Scatter, solver: str) -> Spectrum:
         asked.seed,
         columns.rank_bound,
     )
-    values, residuals, rounding, vectors, passes, converged = _active.backend.iterate(
+    values, residuals, rounding, vectors, passes, converged = active.backend.iterate(
         apply, goal, settings
     )
     count = len(vectors)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import _active
-from .._backend import Operator
+from .._backend import active
+from .._backend.protocol import Operator
 from .._common.conventions import conventional_signs, normalising_factor
 from .._common.types import Array
 
 
 def triplets(a: Operator, span: Array, *, transposed: bool = False) -> tuple[Array, ...]:
     """`(u, s, vh, residuals)` of `a` or its transpose, with values untouched by squaring."""
-    turn, s, left = _active.backend.svd(np.ascontiguousarray(a.apply(span)), False, True, False)
+    turn, s, left = active.backend.svd(np.ascontiguousarray(a.apply(span)), False, True, False)
     right, unit = turn.T @ span, normalising_factor(s[0])
     residuals = (
         np.linalg.norm((a.apply_transposed(left) - s[:, None] * right) * unit, axis=1) / unit

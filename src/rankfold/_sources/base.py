@@ -9,8 +9,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from .. import _active
-from .._backend import Moments, Operator
+from .._backend import active
+from .._backend.protocol import Moments, Operator
 from .._common.arrays import as_floats, as_weights, require_entries, require_finite
 from .._common.types import Array
 from .._solving import passes
@@ -73,11 +73,11 @@ class Source(ABC):
 
 
 def block_moments(with_scatter: bool, block: Array, weights: Array | None) -> Moments:
-    return Moments._make(_active.backend.moments(block, weights, with_scatter))
+    return Moments._make(active.backend.moments(block, weights, with_scatter))
 
 
 def merged(first: Moments, second: Moments) -> Moments:
-    return Moments._make(_active.backend.merge_moments(first, second))
+    return Moments._make(active.backend.merge_moments(first, second))
 
 
 def on_block(function: Callable[..., Any], raw: Any, name: str, first_row: int, *more: Any) -> Any:

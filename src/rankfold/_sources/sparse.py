@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from .. import _active
-from .._backend import Moments, Operator
+from .._backend import active
+from .._backend.protocol import Moments, Operator
 from .._common.conventions import normalising_factor
 from .._common.types import Array
 from .._solving.columns import Columns
@@ -42,10 +42,10 @@ class SparseSource(SlicedSource):
         return self.rows[rows].toarray().astype(self.dtype, copy=False)
 
     def product(self, vectors: Array) -> Array:
-        return _active.backend.sparse_product(self._lines, vectors, not self._by_rows)
+        return active.backend.sparse_product(self._lines, vectors, not self._by_rows)
 
     def transposed_product(self, vectors: Array) -> Array:
-        return _active.backend.sparse_product(self._lines, vectors, self._by_rows)
+        return active.backend.sparse_product(self._lines, vectors, self._by_rows)
 
     def as_operator(self) -> Operator:
         return Operator(self.shape, self.product, self.transposed_product)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import _active
+from .._backend import active
 from .._common.conventions import normalising_factor, rounding_level
 from .._common.types import Array
 
@@ -26,7 +26,7 @@ class Classes:
         sums, squares = self._first_pass()
         if not np.all((squares < 1e200) & ((squares > 1e-200) | (squares == 0))):
             if not np.isfinite(table).all():
-                raise _active.backend.NonFiniteInput
+                raise active.backend.NonFiniteInput
             self.factors = self._factors_for(table)
             sums, squares = self._first_pass()
         # Each class is shifted by its first row. Where that was an outlier, the correction cancels.
@@ -60,7 +60,7 @@ class Classes:
             return np.asarray(normalising_factor(np.where(spread > 0, spread, np.abs(rows[0]))))
 
     def _pass(self, weights: Array) -> tuple[Array, Array]:
-        return _active.backend.class_scatter(
+        return active.backend.class_scatter(
             self.table, self.labels, self._shifts, self.factors, weights
         )
 
@@ -111,7 +111,7 @@ def wide_whitening(rows: Array, ridge: Array, between: Array, stored_error: Arra
     # With a ridge, the metric in which it is the identity, since that alone keeps to the span.
     metric = np.maximum(ridge, _THINNEST**2 * totals) if ridge.any() else totals
     gains = 1 / np.sqrt(np.where(totals > 0, metric, np.inf))
-    _, s, vh = _active.backend.svd(np.concatenate([rows, between]) * gains, False, True, False)
+    _, s, vh = active.backend.svd(np.concatenate([rows, between]) * gains, False, True, False)
     noise = rounding_level(len(gains)) * s[0] + np.linalg.norm(vh * (stored_error * gains), axis=1)
     span = (vh[s > noise] * gains).T
     if not span.size:
@@ -122,4 +122,4 @@ def wide_whitening(rows: Array, ridge: Array, between: Array, stored_error: Arra
 
 
 def _eigenpairs(symmetric: Array) -> tuple[Array, Array]:
-    return _active.backend.eigenpairs(np.ascontiguousarray(symmetric), len(symmetric), 0)
+    return active.backend.eigenpairs(np.ascontiguousarray(symmetric), len(symmetric), 0)

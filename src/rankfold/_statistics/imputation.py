@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import _active
-from .._backend import PcaFit, PcaSettings
+from .._backend import active
+from .._backend.protocol import PcaFit, PcaSettings
 from .._common.arrays import require_finite
 from .._common.conventions import allowed_error
 from .._common.errors import ConvergenceWarning, warn
@@ -42,7 +42,7 @@ def fit_through_missing(
 
     def fit_to(rows: Array) -> PcaFit:
         return _with_honest_noise(
-            PcaFit._make(_active.backend.fit_pca(rows, weights, inner)), missing_weight
+            PcaFit._make(active.backend.fit_pca(rows, weights, inner)), missing_weight
         )
 
     fit = fit_to(filled)

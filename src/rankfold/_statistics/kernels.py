@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import _active
+from .._backend import active
 from .._common.arrays import is_sparse
 from .._common.types import Array
 
@@ -70,7 +70,7 @@ class Kernel:
             if symmetric:
                 result[:start, start:end] = block[:, :start].T
 
-        starts, threads = range(0, len(result), _BLOCK_ROWS), _active.backend.num_threads()
+        starts, threads = range(0, len(result), _BLOCK_ROWS), active.backend.num_threads()
         if threads == 1 or callable(self.kind) or result.size < _LEAST_ENTRIES_FOR_THREADS:
             for start in starts:
                 fill(start)
@@ -131,7 +131,7 @@ def _products(left: Any, right: Any) -> Array:
         return _dense(left @ right.T)
     transposed, zeros = np.empty((len(right), len(left))), np.zeros(left.shape[1])
     identity = (left, zeros, zeros + 1, zeros, None)
-    _active.backend.project(right, identity, transposed)
+    active.backend.project(right, identity, transposed)
     return transposed.T
 
 

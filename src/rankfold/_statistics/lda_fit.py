@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import _active
+from .._backend import active
 from .._common.conventions import conventional_signs
 from .._common.types import Array
 from .discriminants import Classes, ledoit_wolf, whitening, wide_whitening
@@ -36,7 +36,7 @@ def fit_discriminants(
         white = whitening(_covariance(asked, classes, shares), between, stored_error)
 
     # A class of prior 0 still gets a place in the subspace that the others span.
-    _, s, vh = _active.backend.svd(between @ white, False, True, False)
+    _, s, vh = active.backend.svd(between @ white, False, True, False)
     most = min(len(counts) - 1, len(factors))
     axes, strengths = np.zeros((most, len(factors))), np.zeros(most)
     axes[: len(s)], strengths[: len(s)] = vh[:most] @ white.T, s[:most] ** 2

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._backend import Moments
-from .._common.conventions import EPS, normalising_factor
-from .._common.errors import refuse_range
-from .._common.types import Array
+from ..._common.conventions import EPS, normalising_factor
+from ..._common.errors import refuse_range
+from ..._common.types import Array
+from ..protocol import Moments
 from . import NonFiniteInput
 
 _BLOCK_ENTRIES = 1 << 18

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from ._common.types import Array
+from .._common.types import Array
 
 # components, mean, inverse scale, mean residue, whitening. A plain tuple, since `transform_one`
 # builds one per call.

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._common.conventions import EPS, default_rtol, normalising_factor
-from .._common.types import Array
+from ..._common.conventions import EPS, default_rtol, normalising_factor
+from ..._common.types import Array
 
 
 def least_squares(a: Array, b: Array, rcond: float | None) -> tuple[Array, Array, int]:

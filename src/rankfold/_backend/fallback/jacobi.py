@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from .._common.conventions import EPS, SIGN_TIE
-from .._common.types import Array
+from ..._common.conventions import EPS, SIGN_TIE
+from ..._common.types import Array
 from .compiled import compiled
 
 _FLOOR = 1e-32

@@ -7,9 +7,9 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
 
-from ._backend import Backend
-from ._common.arguments import choice
-from ._common.errors import warn
+from .._common.arguments import choice
+from .._common.errors import warn
+from .protocol import Backend
 
 NAMES = ("native", "numba", "numpy")
 
@@ -69,15 +69,15 @@ def _native() -> Backend:
             " or set RANKFOLD_BACKEND=numpy to do without it."
         ) from error
     if find_spec("threadpoolctl"):
-        import_module("rankfold._threadpoolctl")
+        import_module("rankfold._backend.threadpoolctl")
     return core
 
 
 def _fallback(wanted: str) -> Backend:
     if wanted == "numba":
-        from ._fallback.with_numba import NumbaBackend
+        from .fallback.with_numba import NumbaBackend
 
         return NumbaBackend()
-    from ._fallback.with_numpy import NumpyBackend
+    from .fallback.with_numpy import NumpyBackend
 
     return NumpyBackend()

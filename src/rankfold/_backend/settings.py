@@ -6,19 +6,19 @@ import sys
 
 import numpy as np
 
-from . import _active
-from ._common.arguments import integer
-from ._version import __version__
+from .._common.arguments import integer
+from .._version import __version__
+from . import active
 
 
 def get_backend() -> str:
     """The back end in use: "native", "numba" or "numpy". ``RANKFOLD_BACKEND`` sets it too."""
-    return _active.name
+    return active.name
 
 
 def set_backend(name: str) -> None:
     """Switch the whole process to a back end. Fitted models work on any of them."""
-    _active.select(name)
+    active.select(name)
 
 
 def get_num_threads() -> int:
@@ -28,19 +28,19 @@ def get_num_threads() -> int:
     CPU affinity and the cgroup quota. The fallback back ends start threads of their own only to
     build the matrix of `KernelPCA`.
     """
-    return _active.backend.num_threads()
+    return active.backend.num_threads()
 
 
 def set_num_threads(n: int) -> None:
     """Limit the threads that one call uses, for the whole process. This changes no result."""
-    _active.backend.set_num_threads(min(integer("n", n, least=1), 2**31 - 1))
+    active.backend.set_num_threads(min(integer("n", n, least=1), 2**31 - 1))
 
 
 def show_config() -> None:
     """Print the version, back end, instruction set and threads, for a bug report."""
     facts = {"rankfold": __version__, "back end": get_backend(), "threads": get_num_threads()}
     if get_backend() == "native":
-        from . import _core
+        from .. import _core
 
         facts |= {"instruction set": _core.instruction_set(), "compiler": _core.compiler}
     facts |= {"python": sys.version.split()[0], "numpy": np.__version__}

@@ -7,10 +7,10 @@ from typing import Any, cast
 import numpy as np
 from numba.extending import overload
 
-from .._backend import Projection
-from .._common.arrays import check_out
-from .._common.conventions import default_rtol, normalising_factor
-from .._common.types import Array
+from ..._common.arrays import check_out
+from ..._common.conventions import default_rtol, normalising_factor
+from ..._common.types import Array
+from ..protocol import Projection
 from . import NonFiniteInput, power
 from .compiled import compiled
 from .jacobi import decompose, invert

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._common.conventions import conventional_signs, default_rtol, normalising_factor
-from .._common.types import Array
+from ..._common.conventions import conventional_signs, default_rtol, normalising_factor
+from ..._common.types import Array
 from . import NonFiniteInput
 from .least_squares import least_squares
 

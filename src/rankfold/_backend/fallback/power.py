@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from .._backend import Operator
-from .._common.conventions import EPS, conventional_signs, normalising_factor, rounding_level
-from .._common.types import Array
+from ..._common.conventions import EPS, conventional_signs, normalising_factor, rounding_level
+from ..._common.types import Array
+from ..protocol import Operator
 from .krylov import normalised
 
 

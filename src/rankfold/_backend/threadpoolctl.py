@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import threadpoolctl
 
-from . import _core
-from ._version import __version__
+from .. import _core
+from .._version import __version__
 
 if hasattr(threadpoolctl, "register"):  # since 3.2
 

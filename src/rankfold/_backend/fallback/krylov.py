@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from .._backend import Goal, Iteration, Operator
-from .._common.conventions import allowed_error, normalising_factor, rounding_level
-from .._common.types import Array
-from .._solving.triplets import triplets
+from ..._common.conventions import allowed_error, normalising_factor, rounding_level
+from ..._common.types import Array
+from ..._solving.triplets import triplets
+from ..protocol import Goal, Iteration, Operator
 from . import NonFiniteInput
 
 

@@ -1,0 +1,1 @@
+"""The numerical primitives: their protocol, and the back end that provides them."""
