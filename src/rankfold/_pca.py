@@ -11,8 +11,14 @@ from ._common import arguments as check
 from ._common.arrays import as_table, as_weights
 from ._common.types import Array, Seed
 from ._features import names_of
-from ._fitting import NORMALIZERS, component_request, fit_table, warn_if_constant, warn_if_short
 from ._gaussian import GaussianSubspace
+from ._solvers.fitting import (
+    NORMALIZERS,
+    component_request,
+    fit_table,
+    warn_if_constant,
+    warn_if_short,
+)
 from ._sources import source_of
 from ._sources.base import Source
 from ._statistics.conditional import Conditional

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 
 from ._backend import active
+from ._backend.fallback.pca.driver import fit_source
+from ._backend.fallback.pca.triplets import triplets
 from ._backend.protocol import Operator, PcaSettings
 from ._common import arguments as check
 from ._common.arrays import require_finite
@@ -16,8 +18,6 @@ from ._common.conventions import count_for_share
 from ._common.errors import ConvergenceWarning, warn
 from ._common.types import Array, Seed
 from ._operators import as_matrix_or_operator
-from ._solving.driver import fit_source
-from ._solving.triplets import triplets
 from ._sources import source_of
 from ._sources.base import Source
 

@@ -12,7 +12,7 @@ from ._common import arguments as check
 from ._common.arrays import as_table
 from ._common.types import Array, Seed
 from ._features import names_of
-from ._fitting import NORMALIZERS, component_request, fit_table, warn_if_short
+from ._solvers.fitting import NORMALIZERS, component_request, fit_table, warn_if_short
 from ._sources import source_of
 from ._sources.base import Source, block_moments, merged
 from ._sources.sliced import SlicedSource

@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .._backend import active
+from .._backend.fallback.pca.columns import Columns
+from .._backend.fallback.pca.spectrum import Scatter
 from .._backend.protocol import Moments, Operator
 from .._common.arrays import as_floats, as_weights, require_entries, require_finite
 from .._common.types import Array
-from .._solving import passes
-from .._solving.columns import Columns
-from .._solving.spectrum import Scatter
+from .._solvers import passes
 
 Summarise: TypeAlias = "Callable[[Array, Array | None], Any]"
 

@@ -11,11 +11,11 @@ import numpy as np
 import scipy.sparse
 
 from .._backend import active
+from .._backend.fallback.pca.columns import Columns
+from .._backend.fallback.pca.spectrum import Scatter
 from .._backend.protocol import Moments, Operator
 from .._common.conventions import normalising_factor
 from .._common.types import Array
-from .._solving.columns import Columns
-from .._solving.spectrum import Scatter
 from .sliced import SlicedSource
 from .sparse_checks import compressed
 

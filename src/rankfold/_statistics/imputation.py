@@ -12,7 +12,7 @@ from .._common.arrays import require_finite
 from .._common.conventions import allowed_error
 from .._common.errors import ConvergenceWarning, warn
 from .._common.types import Array
-from .._fitting import warn_if_short
+from .._solvers.fitting import warn_if_short
 from .conditional import Conditional
 
 _ROUNDS = 1000

@@ -9,9 +9,9 @@ import numpy as np
 
 from ..._common.conventions import allowed_error, normalising_factor, rounding_level
 from ..._common.types import Array
-from ..._solving.triplets import triplets
 from ..protocol import Goal, Iteration, Operator
 from . import NonFiniteInput
+from .pca.triplets import triplets
 
 
 def iterate(

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from ..._common.types import Array
-from ..._solving.driver import fit_source
-from ..._solving.model import assemble
-from ..._solving.problem import Problem
-from ..._solving.spectrum import of_moments
 from ..._sources.base import block_moments
 from ..._sources.sliced import SlicedSource
 from ..protocol import Moments, Operator, PcaFit, PcaSettings, Projection, SparseLines
 from . import NonFiniteInput, krylov, moments, power
+from .pca.driver import fit_source
+from .pca.model import assemble
+from .pca.problem import Problem
+from .pca.spectrum import of_moments
 from .stacks import Stacks
 
 _BLOCK_ENTRIES = 1 << 17

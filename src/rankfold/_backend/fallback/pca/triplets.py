@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._backend import active
-from .._backend.protocol import Operator
-from .._common.conventions import conventional_signs, normalising_factor
-from .._common.types import Array
+from ...._common.conventions import conventional_signs, normalising_factor
+from ...._common.types import Array
+from ... import active
+from ...protocol import Operator
 
 
 def triplets(a: Operator, span: Array, *, transposed: bool = False) -> tuple[Array, ...]:

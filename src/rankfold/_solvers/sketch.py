@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from .._backend import active
+from .._backend.fallback.pca.model import assemble
+from .._backend.fallback.pca.problem import Problem
+from .._backend.fallback.pca.spectrum import of_factor
 from .._backend.protocol import Moments, PcaFit, PcaSettings
 from .._common.conventions import normalising_factor
 from .._common.types import Array
 from .._sources import base
-from .model import assemble
-from .problem import Problem
-from .spectrum import of_factor
 
 _DEFAULT_RANK = 256
 

@@ -6,9 +6,9 @@ import math
 
 import numpy as np
 
-from .._backend.protocol import Moments, PcaSettings
-from .._common.conventions import allowed_error, count_for_share, rounding_level
-from .._common.types import Array
+from ...._common.conventions import allowed_error, count_for_share, rounding_level
+from ...._common.types import Array
+from ...protocol import Moments, PcaSettings
 from .columns import Columns
 
 

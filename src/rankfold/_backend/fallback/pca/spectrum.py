@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._backend import active
-from .._backend.protocol import Iteration, Moments
-from .._common.conventions import EPS, rounding_level
-from .._common.types import Array
+from ...._common.conventions import EPS, rounding_level
+from ...._common.types import Array
+from ... import active
+from ...protocol import Iteration, Moments
 from .problem import Problem
 
 

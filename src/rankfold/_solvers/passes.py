@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .._backend.fallback.pca.columns import Columns
 from .._common.types import Array
-from .columns import Columns
 
 if TYPE_CHECKING:
     from .._sources.base import Source

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._backend.protocol import PcaFit
-from .._common.conventions import EPS, allowed_error, conventional_signs
-from .._common.types import Array
+from ...._common.conventions import EPS, allowed_error, conventional_signs
+from ...._common.types import Array
+from ...protocol import PcaFit
 from .problem import Problem
 from .spectrum import Spectrum
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import active
-from ._backend.protocol import PcaFit, PcaSettings
-from ._common.arguments import INTEGERS, integer
-from ._common.arrays import as_weights, require_finite
-from ._common.errors import ConvergenceWarning, warn
-from ._common.types import Array
-from ._solving.driver import fit_source
-from ._sources.base import Source
+from .._backend import active
+from .._backend.fallback.pca.driver import fit_source
+from .._backend.protocol import PcaFit, PcaSettings
+from .._common.arguments import INTEGERS, integer
+from .._common.arrays import as_weights, require_finite
+from .._common.errors import ConvergenceWarning, warn
+from .._common.types import Array
+from .._sources.base import Source
 
 NORMALIZERS = ("auto", "QR", "LU", "OR", "none")
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._backend import active
-from .._backend.protocol import PcaFit, PcaSettings
-from .._sources.base import Source
-from . import passes
+from ...._solvers import passes
+from ...._sources.base import Source
+from ... import active
+from ...protocol import PcaFit, PcaSettings
 from .columns import about_zero
 from .model import assemble
 from .problem import Problem

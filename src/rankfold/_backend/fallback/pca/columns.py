@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from .._backend.protocol import Moments, PcaSettings
-from .._common.conventions import normalising_factor
-from .._common.errors import refuse_range
-from .._common.types import Array
+from ...._common.conventions import normalising_factor
+from ...._common.errors import refuse_range
+from ...._common.types import Array
+from ...protocol import Moments, PcaSettings
 
 
 class Columns:
