@@ -13,25 +13,25 @@ from ._backend.settings import (
     set_num_threads,
     show_config,
 )
-from ._bases import null_space, orth, subspace_angles
-from ._batch_pca import BatchPCAResult, batch_pca
 from ._common.errors import ConvergenceWarning, NotFittedError
-from ._lstsq import lstsq
-from ._power import PowerResult, deflate, power_iteration
-from ._svd import SVDResult, matrix_rank, pinv, svd, svdvals
+from ._linalg.bases import null_space, orth, subspace_angles
+from ._linalg.batch_pca import BatchPCAResult, batch_pca
+from ._linalg.lstsq import lstsq
+from ._linalg.power import PowerResult, deflate, power_iteration
+from ._linalg.svd import SVDResult, matrix_rank, pinv, svd, svdvals
 from ._version import __version__
 
 if TYPE_CHECKING:
     from ._incremental import IncrementalPCA
     from ._kernel_pca import KernelPCA
     from ._lda import LinearDiscriminantAnalysis
+    from ._linalg.truncated import LowRank, TruncatedSVDResult, low_rank, truncated_svd
     from ._pca import PCA
     from ._report import report
     from ._statistics.monitoring import MonitorResult
     from ._statistics.rank_selection import choose_rank
     from ._statistics.varimax import varimax
     from ._storage.state import load
-    from ._truncated import LowRank, TruncatedSVDResult, low_rank, truncated_svd
     from ._truncated_svd import TruncatedSVD
 del TYPE_CHECKING
 
@@ -86,10 +86,10 @@ _HOMES = {
     "choose_rank": "_statistics.rank_selection",
     "varimax": "_statistics.varimax",
     "load": "_storage.state",
-    "LowRank": "_truncated",
-    "TruncatedSVDResult": "_truncated",
-    "low_rank": "_truncated",
-    "truncated_svd": "_truncated",
+    "LowRank": "_linalg.truncated",
+    "TruncatedSVDResult": "_linalg.truncated",
+    "low_rank": "_linalg.truncated",
+    "truncated_svd": "_linalg.truncated",
     "TruncatedSVD": "_truncated_svd",
 }
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .._bases import subspace_angles
 from .._common.types import Array
+from .._linalg.bases import subspace_angles
 from .._pca import PCA
 
 ALPHA = 0.01

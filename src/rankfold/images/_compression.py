@@ -12,9 +12,9 @@ from .._common import arguments as check
 from .._common.arrays import as_floats, require_finite
 from .._common.conventions import count_for_share, normalising_factor
 from .._common.types import Array
+from .._linalg.svd import svd
 from .._storage import archive
 from .._storage.state import Stored
-from .._svd import svd
 
 
 class CompressedImage(Stored):

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import active
-from ._common import arguments as check
-from ._common.arrays import as_matrix, as_vector, require_finite
-from ._common.conventions import EPS, normalising_factor
-from ._common.errors import ConvergenceWarning, warn
-from ._common.types import Array, Seed
-from ._operators import as_matrix_or_operator
+from .._backend import active
+from .._common import arguments as check
+from .._common.arrays import as_matrix, as_vector, require_finite
+from .._common.conventions import EPS, normalising_factor
+from .._common.errors import ConvergenceWarning, warn
+from .._common.types import Array, Seed
+from .operators import as_matrix_or_operator
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ._backend.protocol import Operator
-from ._common.arrays import as_floats, as_matrix
-from ._common.types import Array
-from ._sources import source_of
+from .._backend.protocol import Operator
+from .._common.arrays import as_floats, as_matrix
+from .._common.types import Array
+from .._sources import source_of
 
 
 def as_matrix_or_operator(a: Any, name: str) -> tuple[Array | Operator, np.dtype[Any]]:

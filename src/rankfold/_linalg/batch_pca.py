@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ._backend import active
-from ._common.arguments import integer
-from ._common.types import Array
-from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
+from .._backend import active
+from .._common.arguments import integer
+from .._common.types import Array
+from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
 
 
 class BatchPCAResult(NamedTuple):

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ._common.arguments import choice
-from ._common.arrays import as_floats, require_finite
-from ._common.types import Array
+from .._common.arguments import choice
+from .._common.arrays import as_floats, require_finite
+from .._common.types import Array
 
 
 def as_stack(data: Any, name: str, hermitian: bool = False) -> Array:

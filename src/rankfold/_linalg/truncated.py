@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import active
-from ._backend.fallback.pca.driver import fit_source
-from ._backend.fallback.pca.triplets import triplets
-from ._backend.protocol import Operator, PcaSettings
-from ._common import arguments as check
-from ._common.arrays import require_finite
-from ._common.conventions import count_for_share
-from ._common.errors import ConvergenceWarning, warn
-from ._common.types import Array, Seed
-from ._operators import as_matrix_or_operator
-from ._sources import source_of
-from ._sources.base import Source
+from .._backend import active
+from .._backend.fallback.pca.driver import fit_source
+from .._backend.fallback.pca.triplets import triplets
+from .._backend.protocol import Operator, PcaSettings
+from .._common import arguments as check
+from .._common.arrays import require_finite
+from .._common.conventions import count_for_share
+from .._common.errors import ConvergenceWarning, warn
+from .._common.types import Array, Seed
+from .._sources import source_of
+from .._sources.base import Source
+from .operators import as_matrix_or_operator
 
 _BLOCK_ENTRIES = 1 << 18
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ._backend import active
-from ._common.arguments import non_negative
-from ._common.arrays import as_floats
-from ._common.conventions import EPS
-from ._common.types import Array
-from ._stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
+from .._backend import active
+from .._common.arguments import non_negative
+from .._common.arrays import as_floats
+from .._common.conventions import EPS
+from .._common.types import Array
+from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
 
 
 def lstsq(

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ._common.arguments import non_negative
-from ._common.arrays import as_matrix, require_finite
-from ._common.conventions import default_rtol, normalising_factor
-from ._common.types import Array
-from ._svd import SVDResult, svd, svdvals
+from .._common.arguments import non_negative
+from .._common.arrays import as_matrix, require_finite
+from .._common.conventions import default_rtol, normalising_factor
+from .._common.types import Array
+from .svd import SVDResult, svd, svdvals
 
 
 def null_space(a: Any, rcond: float | None = None) -> Array:
