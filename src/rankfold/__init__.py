@@ -4,7 +4,6 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 from typing import Any as _Any
 
-from ._accuracy import Accuracy
 from ._backend import active as _active
 from ._backend.settings import (
     get_backend,
@@ -14,6 +13,7 @@ from ._backend.settings import (
     show_config,
 )
 from ._common.errors import ConvergenceWarning, NotFittedError
+from ._estimators.accuracy import Accuracy
 from ._linalg.bases import null_space, orth, subspace_angles
 from ._linalg.batch_pca import BatchPCAResult, batch_pca
 from ._linalg.lstsq import lstsq
@@ -22,17 +22,17 @@ from ._linalg.svd import SVDResult, matrix_rank, pinv, svd, svdvals
 from ._version import __version__
 
 if TYPE_CHECKING:
-    from ._incremental import IncrementalPCA
-    from ._kernel_pca import KernelPCA
-    from ._lda import LinearDiscriminantAnalysis
+    from ._estimators.incremental import IncrementalPCA
+    from ._estimators.kernel_pca import KernelPCA
+    from ._estimators.lda import LinearDiscriminantAnalysis
+    from ._estimators.pca import PCA
+    from ._estimators.rank_selection import choose_rank
+    from ._estimators.truncated_svd import TruncatedSVD
     from ._linalg.truncated import LowRank, TruncatedSVDResult, low_rank, truncated_svd
-    from ._pca import PCA
     from ._report import report
     from ._statistics.monitoring import MonitorResult
-    from ._statistics.rank_selection import choose_rank
     from ._statistics.varimax import varimax
     from ._storage.state import load
-    from ._truncated_svd import TruncatedSVD
 del TYPE_CHECKING
 
 __all__ = [
@@ -77,20 +77,20 @@ __all__ = [
 
 # These load on first use, since they would take two fifths of the time of the import.
 _HOMES = {
-    "IncrementalPCA": "_incremental",
-    "KernelPCA": "_kernel_pca",
-    "LinearDiscriminantAnalysis": "_lda",
-    "PCA": "_pca",
+    "IncrementalPCA": "_estimators.incremental",
+    "KernelPCA": "_estimators.kernel_pca",
+    "LinearDiscriminantAnalysis": "_estimators.lda",
+    "PCA": "_estimators.pca",
     "report": "_report",
     "MonitorResult": "_statistics.monitoring",
-    "choose_rank": "_statistics.rank_selection",
+    "choose_rank": "_estimators.rank_selection",
     "varimax": "_statistics.varimax",
     "load": "_storage.state",
     "LowRank": "_linalg.truncated",
     "TruncatedSVDResult": "_linalg.truncated",
     "low_rank": "_linalg.truncated",
     "truncated_svd": "_linalg.truncated",
-    "TruncatedSVD": "_truncated_svd",
+    "TruncatedSVD": "_estimators.truncated_svd",
 }
 
 # Pickles then name the public path, and private modules are free to move. The classes of _HOMES

@@ -12,7 +12,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import oracle
-from rankfold._tables import formats, layout
+from rankfold._cli.reading import formats, layout
 
 CLEAN = """city,größe,年龄,rain,zone
 Oslo,1.5,20,-1200.25,cold

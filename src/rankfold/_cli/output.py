@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .._storage.atomic import replacing
-from .._tables.cells import number
+from .reading.cells import number
 
 
 def complain(kind: str, message: object) -> None:

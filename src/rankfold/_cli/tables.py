@@ -13,15 +13,15 @@ from typing import Any
 
 import numpy as np
 
-from .. import _summary
 from .._common.errors import warn
-from .._pca import PCA
+from .._estimators import summary
+from .._estimators.pca import PCA
 from .._report import report, require_libraries
 from .._storage.state import load
-from .._tables.formats import ReadOptions
-from .._tables.roles import Selection
-from .._tables.table import Table, read_table
 from .output import as_cell, check_outputs, complain, print_columns, printable, write_csv
+from .reading.formats import ReadOptions
+from .reading.roles import Selection
+from .reading.table import Table, read_table
 
 _SHOWN_COMPONENTS, _SHOWN_AXES, _SHOWN_FEATURES = 20, 5, 15
 _CODE_NAME = re.compile(r"index|class|label|target|group|timestamp|(.*[ _.])?(id|date)", re.I)
@@ -41,7 +41,7 @@ def pca(arguments: Namespace) -> None:
     missing = "impute" if arguments.missing == "impute" else "raise"
     model = PCA(arguments.k, scale=arguments.scale, missing=missing).fit(table)
 
-    for caution in _summary.cautions(model):
+    for caution in summary.cautions(model):
         warn(caution)
     for name in table.columns:
         if _CODE_NAME.fullmatch(name) and arguments.columns is None:
@@ -140,7 +140,7 @@ def _print_summary(model: PCA, table: Table) -> None:
         print(textwrap.fill(printable(line), 100, subsequent_indent="  ", break_on_hyphens=False))
 
     print()
-    variances = _summary.variance_rows(model)
+    variances = summary.variance_rows(model)
     print_columns(
         [("", "std dev", "variance", "share", "cumulative"), *variances[:_SHOWN_COMPONENTS]]
     )
@@ -157,7 +157,7 @@ def _print_summary(model: PCA, table: Table) -> None:
             *((table.columns[j], *(f"{x.round(4) + 0:.4f}" for x in axes[:, j])) for j in leading),
         ]
     )
-    print(f"\nSolver: {_summary.accuracy_text(model)}")
+    print(f"\nSolver: {summary.accuracy_text(model)}")
 
 
 def _as_json(model: PCA, table: Table) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .._common.types import Array
+from .._estimators.pca import PCA
 from .._linalg.bases import subspace_angles
-from .._pca import PCA
 
 ALPHA = 0.01
 _LISTED = 10

@@ -15,9 +15,10 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from .. import _summary, plot
+from .. import plot
 from .._common.types import Array, PathLike
-from .._gaussian import GaussianSubspace
+from .._estimators import summary
+from .._estimators.probabilistic import GaussianSubspace
 from .._statistics.monitoring import MonitorResult
 from .._storage.atomic import replacing
 from .._version import __version__
@@ -43,7 +44,7 @@ def write_page(
             raise ValueError(f"There are {len(values)} {what} for {len(table)} rows.")
     names = None if names is None else list(names)
 
-    features, k = _summary.feature_names(model), model.n_components_
+    features, k = summary.feature_names(model), model.n_components_
     axes = model.components_[:_MOST_AXES]
     listed = np.sort(np.argsort(-np.abs(axes).max(axis=0), kind="stable")[:_MOST_FEATURES])
     spreads = model._feature_deviations / model._inverse_scale
@@ -64,7 +65,7 @@ def write_page(
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
     )
-    environment.filters["share"] = _summary.share
+    environment.filters["share"] = summary.share
     page = environment.from_string(template).render(
         title=title,
         notes=notes,
@@ -72,9 +73,9 @@ def write_page(
         model=model,
         rows=len(table),
         gaps=int(np.isnan(table).sum()) if getattr(model, "missing", "") == "impute" else 0,
-        accuracy=_summary.accuracy_text(model),
-        cautions=_summary.cautions(model),
-        variances=list(zip(_summary.variance_rows(model), errors, strict=True))[:_MOST_COMPONENTS],
+        accuracy=summary.accuracy_text(model),
+        cautions=summary.cautions(model),
+        variances=list(zip(summary.variance_rows(model), errors, strict=True))[:_MOST_COMPONENTS],
         features=[
             (features[j], model.mean_[j], spreads[j], axes[:, j].round(3) + 0) for j in listed
         ],

@@ -13,7 +13,7 @@ from .._common.types import Array
 from .discriminants import Classes, ledoit_wolf, whitening, wide_whitening
 
 if TYPE_CHECKING:
-    from .._lda import LinearDiscriminantAnalysis
+    from .._estimators.lda import LinearDiscriminantAnalysis
 
 
 def fit_discriminants(

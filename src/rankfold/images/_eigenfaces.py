@@ -8,9 +8,9 @@ import numpy as np
 
 from .._common.arrays import as_floats, require_finite
 from .._common.types import Array
-from .._estimator import Estimator
-from .._labels import as_labels
-from .._pca import PCA
+from .._estimators.base import Estimator
+from .._estimators.labels import as_labels
+from .._estimators.pca import PCA
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from .._common.arguments import integer
 from .._common.arrays import as_floats
-from .._summary import feature_names
+from .._estimators.summary import feature_names
 from . import _style as style
 
 

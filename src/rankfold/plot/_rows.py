@@ -13,8 +13,8 @@ from matplotlib.lines import Line2D
 
 from .._common.arguments import choice
 from .._common.types import Array
+from .._estimators.summary import feature_names
 from .._statistics.monitoring import MonitorResult
-from .._summary import feature_names
 from . import _style as style
 
 _MARKERS = "os^Dv<"

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 
 from .._common.arguments import integer
 from .._common.types import Array
-from .._summary import share
+from .._estimators.summary import share
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")

@@ -9,22 +9,22 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._backend import active
-from ._backend.fallback.pca.driver import MOST_FEATURES_FOR_SCATTER
-from ._backend.protocol import Moments, PcaFit, PcaSettings
-from ._common import arguments as check
-from ._common.arrays import as_table, require_finite
-from ._common.errors import NotFittedError, not_fitted
-from ._common.types import Array
-from ._estimator import Transformer
-from ._features import names_of, require_same_names
-from ._gaussian import GaussianSubspace
-from ._solvers import sketch
-from ._solvers.fitting import component_request, warn_if_constant, warn_if_short
-from ._solvers.sketch import Sketch
-from ._sources import source_of
-from ._sources.base import Source, block_moments, merged
-from ._sources.sliced import SlicedSource
+from .._backend import active
+from .._backend.fallback.pca.driver import MOST_FEATURES_FOR_SCATTER
+from .._backend.protocol import Moments, PcaFit, PcaSettings
+from .._common import arguments as check
+from .._common.arrays import as_table, require_finite
+from .._common.errors import NotFittedError, not_fitted
+from .._common.types import Array
+from .._solvers import sketch
+from .._solvers.fitting import component_request, warn_if_constant, warn_if_short
+from .._solvers.sketch import Sketch
+from .._sources import source_of
+from .._sources.base import Source, block_moments, merged
+from .._sources.sliced import SlicedSource
+from .base import Transformer
+from .features import names_of, require_same_names
+from .probabilistic import GaussianSubspace
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._common.types import Array
+from .._common.types import Array
 
 _MOST_LISTED = 5
 

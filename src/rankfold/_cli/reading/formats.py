@@ -17,8 +17,8 @@ from typing import Any
 
 import numpy as np
 
-from .._common.arrays import as_floats
-from .._common.extras import extra
+from ..._common.arrays import as_floats
+from ..._common.extras import extra
 from .layout import BATCH_CELLS, Batch, Row, Sheet, sheet_of
 
 _SAMPLE_CHARACTERS = 20_000

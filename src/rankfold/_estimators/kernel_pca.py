@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._backend import active
-from ._common import arguments as check
-from ._common.arrays import as_table, is_sparse, require_finite
-from ._common.conventions import conventional_signs, normalising_factor, rounding_level
-from ._common.errors import not_fitted, warn
-from ._common.types import Array, Seed
-from ._estimator import Transformer
-from ._features import names_of
-from ._sources import source_of
-from ._statistics import kernels
+from .._backend import active
+from .._common import arguments as check
+from .._common.arrays import as_table, is_sparse, require_finite
+from .._common.conventions import conventional_signs, normalising_factor, rounding_level
+from .._common.errors import not_fitted, warn
+from .._common.types import Array, Seed
+from .._sources import source_of
+from .._statistics import kernels
+from .base import Transformer
+from .features import names_of
 
 if TYPE_CHECKING:
     from typing_extensions import Self

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.types import Array
+from ..._common.types import Array
 from . import cells
 from .formats import ReadOptions, open_sheet
 from .layout import Batch, Sheet

@@ -9,20 +9,20 @@ from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
-from ._accuracy import Accuracy
-from ._backend import active
-from ._backend.protocol import PcaFit, Projection
-from ._common.arrays import as_floats, as_table, check_out, require_finite
-from ._common.types import Array
-from ._estimator import Transformer
-from ._features import names_of, require_same_names
-from ._sources import source_of
-from ._sources.base import Source
+from .._backend import active
+from .._backend.protocol import PcaFit, Projection
+from .._common.arrays import as_floats, as_table, check_out, require_finite
+from .._common.types import Array
+from .._sources import source_of
+from .._sources.base import Source
+from .accuracy import Accuracy
+from .base import Transformer
+from .features import names_of, require_same_names
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-    from ._sources.sparse import SparseSource
+    from .._sources.sparse import SparseSource
 
 _BLOCK_ENTRIES = 1 << 17
 

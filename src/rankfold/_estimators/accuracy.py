@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ._common.types import Array
+from .._common.types import Array
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ._common.errors import warn
-from ._common.types import Array
+from .._common.errors import warn
+from .._common.types import Array
 
 
 def as_labels(y: Any, rows: int, name: str = "y") -> Array:

@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._backend.protocol import PcaSettings
-from ._common import arguments as check
-from ._common.arrays import as_table, as_weights
-from ._common.types import Array, Seed
-from ._features import names_of
-from ._gaussian import GaussianSubspace
-from ._solvers.fitting import (
+from .._backend.protocol import PcaSettings
+from .._common import arguments as check
+from .._common.arrays import as_table, as_weights
+from .._common.types import Array, Seed
+from .._solvers.fitting import (
     NORMALIZERS,
     component_request,
     fit_table,
     warn_if_constant,
     warn_if_short,
 )
-from ._sources import source_of
-from ._sources.base import Source
-from ._statistics.conditional import Conditional
-from ._statistics.imputation import fit_through_missing, missing_entries
+from .._sources import source_of
+from .._sources.base import Source
+from .._statistics.conditional import Conditional
+from .._statistics.imputation import fit_through_missing, missing_entries
+from .features import names_of
+from .probabilistic import GaussianSubspace
 
 if TYPE_CHECKING:
     from typing_extensions import Self

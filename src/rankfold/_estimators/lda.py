@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._backend import active
-from ._common import arguments as check
-from ._common.arrays import as_table, as_vector, as_weights, require_finite
-from ._common.errors import warn
-from ._common.types import Array
-from ._estimator import Transformer
-from ._features import names_of
-from ._labels import as_labels, encoded
-from ._statistics.discriminants import Classes
-from ._statistics.lda_fit import fit_discriminants
+from .._backend import active
+from .._common import arguments as check
+from .._common.arrays import as_table, as_vector, as_weights, require_finite
+from .._common.errors import warn
+from .._common.types import Array
+from .._statistics.discriminants import Classes
+from .._statistics.lda_fit import fit_discriminants
+from .base import Transformer
+from .features import names_of
+from .labels import as_labels, encoded
 
 if TYPE_CHECKING:
     from typing_extensions import Self

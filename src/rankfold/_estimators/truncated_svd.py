@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ._backend.protocol import Moments, PcaSettings
-from ._common import arguments as check
-from ._common.arrays import as_table
-from ._common.types import Array, Seed
-from ._features import names_of
-from ._solvers.fitting import NORMALIZERS, component_request, fit_table, warn_if_short
-from ._sources import source_of
-from ._sources.base import Source, block_moments, merged
-from ._sources.sliced import SlicedSource
-from ._subspace import Subspace
+from .._backend.protocol import Moments, PcaSettings
+from .._common import arguments as check
+from .._common.arrays import as_table
+from .._common.types import Array, Seed
+from .._solvers.fitting import NORMALIZERS, component_request, fit_table, warn_if_short
+from .._sources import source_of
+from .._sources.base import Source, block_moments, merged
+from .._sources.sliced import SlicedSource
+from .features import names_of
+from .projector import Subspace
 
 if TYPE_CHECKING:
     from typing_extensions import Self

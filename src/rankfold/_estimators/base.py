@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from ._common.arguments import INTEGERS, choice
-from ._common.arrays import as_table
-from ._common.errors import not_fitted, warn
-from ._common.types import Array
-from ._features import names_of, require_same_names
-from ._sources.base import Source
-from ._storage.schema import SCHEMAS
-from ._storage.state import Stored
+from .._common.arguments import INTEGERS, choice
+from .._common.arrays import as_table
+from .._common.errors import not_fitted, warn
+from .._common.types import Array
+from .._sources.base import Source
+from .._storage.schema import SCHEMAS
+from .._storage.state import Stored
+from .features import names_of, require_same_names
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -74,7 +74,7 @@ class Estimator(Stored):
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def _repr_html_(self) -> str:
-        from ._summary import as_html
+        from .summary import as_html
 
         return as_html(self)
 

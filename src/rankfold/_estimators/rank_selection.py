@@ -10,7 +10,7 @@ from .._common import arguments as check
 from .._common.arrays import as_table, require_finite
 from .._common.conventions import count_for_share, default_rtol, normalising_factor
 from .._common.types import Array, Seed
-from .._pca import PCA
+from .pca import PCA
 
 _METHODS = ("variance", "error", "elbow", "parallel", "threshold", "cv")
 _SHUFFLES = 40

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._backend.protocol import PcaFit
-from ._common.arguments import non_negative
-from ._common.types import Array
-from ._sources import source_of
-from ._statistics.conditional import Conditional
-from ._statistics.monitoring import ControlChart, MonitorResult
-from ._subspace import Subspace
+from .._backend.protocol import PcaFit
+from .._common.arguments import non_negative
+from .._common.types import Array
+from .._sources import source_of
+from .._statistics.conditional import Conditional
+from .._statistics.monitoring import ControlChart, MonitorResult
+from .projector import Subspace
 
 
 class GaussianSubspace(Subspace):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .._common.types import Array
+from ..._common.types import Array
 
 _MISSING = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "nil", "missing"}
 _MISSING |= {"-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", ".", "\\n"}
