@@ -20,16 +20,17 @@ function(rankfold_configure target)
 endfunction()
 
 # First, since these take longest to compile. -O3 would add a third to that, and no speed.
-add_library(rankfold_eigen OBJECT src/dense/eigen_svd.cpp src/dense/eigen_symmetric.cpp
-                                  src/dense/eigen_qr.cpp)
+add_library(rankfold_eigen OBJECT src/dense/libraries/eigen_svd.cpp
+                                  src/dense/libraries/eigen_symmetric.cpp
+                                  src/dense/libraries/eigen_qr.cpp)
 rankfold_configure(rankfold_eigen)
 target_include_directories(rankfold_eigen SYSTEM PRIVATE ${RANKFOLD_EIGEN_INCLUDE_DIR})
 # A namespace of its own keeps it from merging with the host program's Eigen.
 target_compile_definitions(rankfold_eigen PRIVATE EIGEN_DONT_PARALLELIZE Eigen=RankfoldEigen)
 target_compile_options(rankfold_eigen PRIVATE $<$<CONFIG:Release>:-O2>)
 
-file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
-list(FILTER sources EXCLUDE REGEX "/(dense/eigen_[a-z]+|kernels/kernels)\\.cpp$")
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(libraries/eigen_[a-z]+|kernels/kernels)\\.cpp$")
 if(RANKFOLD_PYTHON)
   list(FILTER sources EXCLUDE REGEX "/storage/[a-z_]+\\.cpp$")
 else()

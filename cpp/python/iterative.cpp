@@ -1,6 +1,6 @@
 // The solvers that take an array or an Operator.
 #include "bridge.hpp"
-#include "solvers/eigenpairs.hpp"
+#include "solvers/iterative/eigenpairs.hpp"
 
 namespace rankfold::python {
 namespace {

@@ -1,4 +1,4 @@
-#include "solvers/pca.hpp"
+#include "solvers/pca/planner.hpp"
 
 #include "bridge.hpp"
 

@@ -1,5 +1,5 @@
 // Divide and conquer on its own: through svd(), a stall would pass unseen, since Eigen takes over.
-#include "dense/bidiagonal.hpp"
+#include "dense/reductions/bidiagonal.hpp"
 
 #include "check.hpp"
 #include "dense/products.hpp"

@@ -5,11 +5,11 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "dense/bidiagonalisation.hpp"
-#include "dense/eigen.hpp"
 #include "dense/jacobi_batch.hpp"
-#include "dense/lapack.hpp"
+#include "dense/libraries/eigen.hpp"
+#include "dense/libraries/lapack.hpp"
 #include "dense/products.hpp"
+#include "dense/reductions/bidiagonalisation.hpp"
 #include "dense/tall_svd.hpp"
 #include "runtime/require.hpp"
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "dense/eigen.hpp"
-#include "dense/lapack.hpp"
-#include "dense/tridiagonalisation.hpp"
+#include "dense/libraries/eigen.hpp"
+#include "dense/libraries/lapack.hpp"
+#include "dense/reductions/tridiagonalisation.hpp"
 
 namespace rankfold {
 namespace {

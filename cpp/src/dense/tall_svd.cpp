@@ -2,7 +2,7 @@
 
 #include "dense/orthonormalise.hpp"
 #include "dense/products.hpp"
-#include "dense/triangular_factor.hpp"
+#include "dense/reductions/triangular_factor.hpp"
 
 namespace rankfold {
 namespace {

@@ -1,0 +1,31 @@
+#include "dense/libraries/lapack.hpp"
+
+#include <atomic>
+
+namespace rankfold {
+namespace {
+
+#if defined(RANKFOLD_SYSTEM_LAPACK)
+std::atomic<const Lapack*> lent{&kSystemLapack};
+#else
+std::atomic<const Lapack*> lent{nullptr};
+#endif
+
+}  // namespace
+
+void lend_lapack(const Lapack* lapack) { lent.store(lapack); }
+
+bool lapack_svd(ConstSpan a, const SvdView& into) {
+  const Lapack* lapack = lent.load();
+  return lapack && lapack->svd(a, into.u, into.s, into.vh);
+}
+
+std::optional<Eigenpairs> lapack_eigenpairs(ConstSpan symmetric) {
+  const Lapack* lapack = lent.load();
+  if (!lapack) return std::nullopt;
+  Eigenpairs pairs{Values(symmetric.rows), Matrix::uninitialised(symmetric.rows, symmetric.rows)};
+  if (!lapack->symmetric_eigen(symmetric, pairs.values.data(), pairs.vectors)) return std::nullopt;
+  return pairs;
+}
+
+}  // namespace rankfold

@@ -1,0 +1,202 @@
+// Cutting out one row leaves two smaller matrices, the first with a spare column. In the bases of
+// their singular vectors, the whole is a diagonal matrix under that row: an arrowhead.
+#include "dense/reductions/bidiagonal.hpp"
+
+#include <numeric>
+
+#include "dense/products.hpp"
+#include "dense/reductions/arrowhead.hpp"
+#include "runtime/team.hpp"
+
+namespace rankfold {
+namespace {
+
+// The columns in which a vector is not zero. Products skip the others.
+enum Support { kFirstHalf = 1, kSecondHalf = 2, kBothHalves = 3 };
+
+// One side's vectors in a merge, whose second half starts at column `split`.
+struct Basis {
+  Span vectors;
+  Index split;
+
+  // p, q = c p + s q, c q - s p.
+  void rotate(Index p, Index q, double c, double s) const {
+    for (Index j = 0; j < vectors.cols; ++j) {
+      const double x = vectors(p, j), y = vectors(q, j);
+      vectors(p, j) = c * x + s * y;
+      vectors(q, j) = c * y - s * x;
+    }
+  }
+};
+
+class DivideAndConquer {
+ public:
+  DivideAndConquer(const Bidiagonal& b, bool with_left, bool with_right)
+      : b_(b),
+        size_(count_of(b.diagonal)),
+        with_right_(with_right),
+        values(size_),
+        left(Matrix::identity(with_left ? size_ : 0)),
+        right(with_right ? Matrix::identity(size_) : Matrix(size_, 2)),
+        arrowhead_(size_),
+        scratch_(Matrix::uninitialised(2 * size_, with_left || with_right ? size_ / 2 + 24 : 1)),
+        z_(size_ + 1),
+        support_(size_) {
+    if (!with_right) fill(right, 1);
+  }
+
+  bool solve(Range rows) {
+    if (rows.count == 0) return true;
+    const Index cut = rows.count / 2;
+    return solve({rows.first, cut}) && solve(rows.from(rows.first + cut + 1, rows.count)) &&
+           merge(rows, cut);
+  }
+
+ private:
+  // Slots count from rows.first. Slot `cut` is the first part's null vector, and the one past the
+  // end is the second part's, if it has a spare column.
+  bool merge(Range rows, Index cut) {
+    const Index first = rows.first, cols = rows.count + (rows.end() < size_);
+    d_ = &values[first];
+    u_ = {left.rows() ? left.block(first, first, rows.count, rows.count) : Span{}, cut + 1};
+    v_ = with_right_ ? Basis{right.block(first, first, cols, cols), cut + 1}
+                     : Basis{right.row_range(first, cols), 1};
+    const double alpha = b_.diagonal[first + cut], beta = b_.above[first + cut];
+    const double unit = normalising_factor(
+        std::max({std::abs(alpha), std::abs(beta), *std::max_element(d_, d_ + rows.count)}));
+    scale(d_, rows.count, unit);
+    for (Index i = 0; i < cols; ++i) {
+      const bool in_first = i <= cut;
+      double& end = with_right_ ? v_.vectors(i, cut + !in_first) : v_.vectors(i, in_first);
+      z_[i] = unit * (in_first ? alpha : beta) * end;
+      if (!with_right_) end = 0;
+      if (i < rows.count) support_[i] = i < cut ? kFirstHalf : i > cut ? kSecondHalf : kBothHalves;
+    }
+    if (cols > rows.count) move_weight(rows.count, cut, false);
+
+    deflate(rows.count, cut);
+    if (kept_.size() == 1) {
+      d_[cut] = std::abs(z_[cut]);
+      if (z_[cut] < 0 && left.rows()) u_.vectors(cut, cut) = -1;
+    } else if (!solve_arrowhead()) {
+      return false;
+    }
+    scale(d_, rows.count, 1 / unit);
+    return true;
+  }
+
+  // Rotates two slots of equal d, so that the first has no z left.
+  void move_weight(Index from, Index to, bool on_both_sides) {
+    const double length = std::sqrt(z_[from] * z_[from] + z_[to] * z_[to]);
+    if (length < kEpsilon * kEpsilon) return;
+    v_.rotate(to, from, z_[to] / length, z_[from] / length);
+    if (on_both_sides) u_.rotate(to, from, z_[to] / length, z_[from] / length);
+    z_[to] = length;
+  }
+
+  // A slot whose z is mere rounding is a singular triplet already. The rest are kept, by rising d.
+  void deflate(Index count, Index cut) {
+    order_.clear();
+    for (Index i = 0; i < count; ++i) {
+      if (i != cut && std::abs(z_[i]) > kTolerance) order_.push_back(i);
+    }
+    std::sort(order_.begin(), order_.end(), [&](Index a, Index b) { return d_[a] < d_[b]; });
+    kept_.assign(1, cut);
+    for (const Index i : order_) {
+      if (const Index previous = kept_.back();
+          previous != cut && d_[i] - d_[previous] <= kTolerance) {
+        move_weight(previous, i, true);
+        support_[i] |= support_[previous];
+        kept_.pop_back();
+      }
+      kept_.push_back(i);
+    }
+  }
+
+  bool solve_arrowhead() {
+    const Index count = count_of(kept_);
+    for (Index i = 0; i < count; ++i) {
+      arrowhead_.d()[i] = i == 0 ? 0 : std::max(d_[kept_[i]], kTolerance / 2);
+      arrowhead_.z()[i] = std::abs(z_[kept_[i]]) < kTolerance ? kTolerance : z_[kept_[i]];
+    }
+    // In this order, the slots that touch either half are consecutive.
+    order_.clear();
+    positions_.resize(count);
+    Index ends[4];
+    for (const int support : {kFirstHalf, kBothHalves, kSecondHalf}) {
+      for (Index i = 0; i < count; ++i) {
+        if (support_[kept_[i]] != support) continue;
+        positions_[i] = count_of(order_);
+        order_.push_back(kept_[i]);
+      }
+      ends[support] = count_of(order_);
+    }
+    if (!arrowhead_.solve(count, positions_.data())) return false;
+    for (Index j = 0; j < count; ++j) d_[kept_[j]] = arrowhead_.value(j);
+    for (const auto& [basis, mix] : {std::pair(u_, arrowhead_.left()), {v_, arrowhead_.right()}}) {
+      if (basis.vectors.rows == 0) continue;
+      const Span all = basis.vectors;
+      combine(all.col_range(0, basis.split), mix, {0, ends[kBothHalves]});
+      combine(all.col_range(basis.split, all.cols - basis.split), mix,
+              {ends[kFirstHalf], count - ends[kFirstHalf]});
+    }
+    return true;
+  }
+
+  // Replaces one half of the kept vectors by the arrowhead's combinations of them.
+  void combine(Span half, ConstSpan mix, Range touching) const {
+    const Span old{scratch_.row(0), touching.count, half.cols, padded_stride(half.cols), 1};
+    const Span mixed = old.row_range(old.rows, mix.cols);
+    for (Index i = 0; i < old.rows; ++i) {
+      std::copy_n(half.row(order_[touching.first + i]), half.cols, old.row(i));
+    }
+    multiply(mix.row_range(touching.first, touching.count).transposed(), old, mixed);
+    for (Index j = 0; j < mix.cols; ++j) {
+      const double factor = mix(mix.cols, j), *source = mixed.row(j);
+      double* target = half.row(kept_[j]);
+      for (Index c = 0; c < half.cols; ++c) target[c] = factor * source[c];
+    }
+  }
+
+  static constexpr double kTolerance = 2 * kEpsilon;  // for a merge scaled to about 1
+
+  const Bidiagonal& b_;
+  Index size_;
+  bool with_right_;
+
+ public:
+  // In no order. Unless right vectors are wanted, only their first and last entries are kept.
+  Values values;
+  Matrix left, right;
+
+ private:
+  Arrowhead arrowhead_;
+  Matrix scratch_;
+  // Of the current merge.
+  double* d_ = nullptr;
+  Basis u_{}, v_{};
+  Values z_;
+  std::vector<int> support_;
+  std::vector<Index> kept_, order_, positions_;
+};
+
+}  // namespace
+
+std::optional<Values> bidiagonal_svd(const Bidiagonal& b, Span left, Span right) {
+  const Index size = count_of(b.diagonal);
+  DivideAndConquer solver(b, left.rows > 0, right.rows > 0);
+  if (!solver.solve({0, size})) return std::nullopt;
+  std::vector<Index> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index i, Index j) { return solver.values[i] > solver.values[j]; });
+  Values values(size);
+  for (Index i = 0; i < size; ++i) {
+    values[i] = solver.values[order[i]];
+    if (i < left.rows) std::copy_n(solver.left.row(order[i]), size, left.row(i));
+    if (i < right.rows) std::copy_n(solver.right.row(order[i]), size, right.row(i));
+  }
+  return values;
+}
+
+}  // namespace rankfold

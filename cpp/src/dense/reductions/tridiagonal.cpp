@@ -1,0 +1,186 @@
+#include "dense/reductions/tridiagonal.hpp"
+
+#include <cmath>
+#include <utility>
+
+#include "dense/orthonormalise.hpp"
+#include "dense/products.hpp"
+#include "dense/reductions/bidiagonal.hpp"
+#include "kernels/dispatch.hpp"
+#include "runtime/team.hpp"
+
+namespace rankfold {
+namespace {
+
+// Vectors of values farther apart than this, relative to the norm, come out nearly orthogonal.
+constexpr double kClusterGap = 1e-11;
+constexpr int kInverseIterations = 3;
+
+double coupling(const Tridiagonal& t, Index i) {
+  return i < count_of(t.couplings) ? t.couplings[i] : 0;
+}
+
+double radius(const Tridiagonal& t, Index i) {
+  return std::abs(t.couplings[i]) + std::abs(coupling(t, i + 1));
+}
+
+// Gershgorin's bound on every eigenvalue.
+double norm_bound(const Tridiagonal& t) {
+  double bound = 1e-100;
+  for (Index i = 0; i < count_of(t.diagonal); ++i) {
+    bound = std::max(bound, std::abs(t.diagonal[i]) + radius(t, i));
+  }
+  return bound;
+}
+
+// Gaussian elimination with row exchanges on T - shift I, with no pivot below `least_pivot`.
+class ShiftedSolver {
+ public:
+  ShiftedSolver(const Tridiagonal& t, double shift, double least_pivot) : rows_(t.diagonal.size()) {
+    double lead = t.diagonal[0] - shift, next = coupling(t, 1);
+    for (Index i = 0; i < count_of(rows_); ++i) {
+      const bool last = i + 1 == count_of(rows_);
+      double upper[3] = {lead, next, 0};
+      double lower[3] = {coupling(t, i + 1), last ? 0 : t.diagonal[i + 1] - shift,
+                         coupling(t, i + 2)};
+      const bool exchanged = std::abs(lower[0]) > std::max(std::abs(lead), least_pivot);
+      if (exchanged) std::swap(upper, lower);
+      const double inverse = 1 / std::copysign(std::max(std::abs(upper[0]), least_pivot), upper[0]);
+      const double multiplier = lower[0] * inverse;
+      rows_[i] = {inverse, upper[1] * inverse, upper[2] * inverse, multiplier, exchanged};
+      lead = lower[1] - multiplier * upper[1];
+      next = lower[2] - multiplier * upper[2];
+    }
+  }
+
+  void solve(double* x) const {
+    const Index size = count_of(rows_);
+    for (Index i = 0; i + 1 < size; ++i) {
+      if (rows_[i].exchanged) std::swap(x[i], x[i + 1]);
+      x[i + 1] -= rows_[i].multiplier * x[i];
+    }
+    double first = 0, second = 0;
+    for (Index i = size - 1; i >= 0; --i) {
+      x[i] = x[i] * rows_[i].inverse_pivot - rows_[i].second * second - rows_[i].first * first;
+      second = std::exchange(first, x[i]);
+    }
+  }
+
+ private:
+  struct Row {
+    double inverse_pivot, first, second, multiplier;
+    bool exchanged;
+  };
+  std::vector<Row> rows_;
+};
+
+// Each vector is kept orthogonal to the cluster's earlier ones. Its shift lies just below its
+// value, since a shift on top of an earlier one would amplify only what is then taken away.
+void iterate_cluster(const Tridiagonal& t, const double* values, Span vectors, double norm,
+                     Random random) {
+  const Matrix overlaps = Matrix::uninitialised(1, vectors.rows);
+  const double offset = vectors.rows > 1 ? 2 * kEpsilon * norm : 0;
+  for (Index i = 0; i < vectors.rows; ++i) {
+    checkpoint();
+    const ShiftedSolver solver(t, values[i] - offset, kEpsilon * norm / 2);
+    const Span x = vectors.row_range(i, 1), earlier = vectors.row_range(0, i);
+    random.fill(x);
+    for (int iteration = 0; iteration < kInverseIterations; ++iteration) {
+      solver.solve(x.data);
+      if (i > 0) {
+        dot_rows(x, earlier, overlaps.block(0, 0, 1, i));
+        multiply(overlaps.block(0, 0, 1, i), earlier, x, Update::subtract);
+      }
+      normalise(x.data, x.cols);
+    }
+  }
+}
+
+double residual(const Tridiagonal& t, double value, const double* x) {
+  const Index size = count_of(t.diagonal);
+  double squares = 0;
+  for (Index i = 0; i < size; ++i) {
+    const double entry = (t.diagonal[i] - value) * x[i] + (i > 0 ? t.couplings[i] * x[i - 1] : 0) +
+                         (i + 1 < size ? t.couplings[i + 1] * x[i + 1] : 0);
+    squares += entry * entry;
+  }
+  return std::sqrt(squares);
+}
+
+// This can fail on large clusters.
+std::optional<Matrix> by_inverse_iteration(const Tridiagonal& t, const Values& values,
+                                           Index count) {
+  const Index size = count_of(t.diagonal);
+  const double norm = norm_bound(t);
+  std::vector<Range> clusters;
+  for (Index i = 0; i < count; ++i) {
+    if (i == 0 || values[i - 1] - values[i] > kClusterGap * norm) clusters.push_back({i, 0});
+    ++clusters.back().count;
+  }
+  Matrix vectors = Matrix::uninitialised(count, size);
+  Team(count_of(clusters), 2000.0 * double(size * count)).run([&](Index task, int) {
+    const Range cluster = clusters[task];
+    iterate_cluster(t, &values[cluster.first], vectors.row_range(cluster.first, cluster.count),
+                    norm, Random(task));
+  });
+  if (!std::isfinite(largest_magnitude(vectors))) return std::nullopt;
+  // Two vectors overlap by about eps / gap, so removing that moves a residual by only about eps.
+  Random random;
+  orthonormalise(vectors, 0, random);
+  const double allowed = rounding_level(size) * norm;
+  for (Index i = 0; i < count; ++i) {
+    if (!(residual(t, values[i], vectors.row(i)) <= allowed)) return std::nullopt;
+  }
+  return vectors;
+}
+
+// A shift makes T diagonally dominant. Then T + shift I = B'B, and B's right vectors are T's.
+std::optional<Matrix> by_divide_and_conquer(const Tridiagonal& t, Index count) {
+  const Index size = count_of(t.diagonal);
+  double shift = -HUGE_VAL;
+  for (Index i = 0; i < size; ++i) shift = std::max(shift, radius(t, i) - t.diagonal[i]);
+  shift += norm_bound(t) / 16;
+  Bidiagonal b{Values(size), Values(size)};
+  double above = 0;
+  for (Index i = 0; i < size; ++i) {
+    b.diagonal[i] = std::sqrt(t.diagonal[i] + shift - above * above);
+    b.above[i] = above = coupling(t, i + 1) / b.diagonal[i];
+  }
+  Matrix vectors = Matrix::uninitialised(count, size);
+  if (!bidiagonal_svd(b, {}, vectors)) return std::nullopt;
+  return vectors;
+}
+
+}  // namespace
+
+Values largest_eigenvalues(const Tridiagonal& t, Index count) {
+  constexpr int kShifts = kernels::kSturmShifts, kHalvings = 56;
+  const Index size = count_of(t.diagonal);
+  Values squares(size), values(round_up(count, kShifts));
+  for (Index i = 1; i < size; ++i) squares[i] = std::max(t.couplings[i] * t.couplings[i], 1e-280);
+  const double bound = norm_bound(t);
+  const Team team(divide_up(count, kShifts), 60.0 * kHalvings * double(size * count));
+  team.run([&](Index task, int) {
+    double* middles = &values[task * kShifts];
+    double half_width = bound / 2, below[kShifts];
+    for (int halving = 0; halving < kHalvings; ++halving, half_width /= 2) {
+      kernels::active().count_below(t.diagonal.data(), squares.data(), size, middles, below);
+      for (int i = 0; i < kShifts; ++i) {
+        const Index smaller_values = size - 1 - (task * kShifts + i);
+        middles[i] += Index(below[i]) > smaller_values ? -half_width : half_width;
+      }
+    }
+  });
+  values.resize(count);
+  std::sort(values.rbegin(), values.rend());
+  return values;
+}
+
+std::optional<Matrix> eigenvectors(const Tridiagonal& t, const Values& values, Index count) {
+  if (5 * count < 2 * count_of(t.diagonal)) {
+    if (std::optional<Matrix> vectors = by_inverse_iteration(t, values, count)) return vectors;
+  }
+  return by_divide_and_conquer(t, count);
+}
+
+}  // namespace rankfold

@@ -1,0 +1,33 @@
+#include "solvers/iterative/eigenpairs.hpp"
+
+#include "rankfold/power_iteration.hpp"
+#include "solvers/iterative/gradient_pairs.hpp"
+#include "solvers/iterative/power_pairs.hpp"
+#include "solvers/pca/route.hpp"
+
+namespace rankfold {
+
+RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
+                              FunctionRef<LanczosGoal(const Values&)> goal,
+                              LanczosOptions options) {
+  if (options.max_passes == 0) {
+    options.max_passes = solver == PcaSolver::power      ? PowerOptions().max_iter
+                         : solver == PcaSolver::gradient ? 1000
+                                                         : default_passes(op.size());
+  }
+  if (solver == PcaSolver::power) return power_pairs(op, goal, options);
+  if (solver == PcaSolver::gradient) return gradient_pairs(op, goal, options);
+  return lanczos(op, goal, options);
+}
+
+Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t seed) {
+  if (const auto budget = matrix_pass_budget(symmetric.rows, count, Precision::float64)) {
+    SymmetricMatrixOperator op(symmetric);
+    RitzPairs pairs = lanczos(op, [&](const Values&) { return LanczosGoal{count, 1e-11}; },
+                              {kLanczosBlock, *budget, seed, 0});
+    if (pairs.converged) return {std::move(pairs.values), std::move(pairs.vectors)};
+  }
+  return largest_eigenpairs(symmetric, count, [&](const Values&) { return count; });
+}
+
+}  // namespace rankfold

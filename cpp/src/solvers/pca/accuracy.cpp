@@ -1,0 +1,91 @@
+#include "solvers/pca/accuracy.hpp"
+
+#include "operators/scatter_operator.hpp"
+#include "solvers/conventions.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr double kLeftoverError = 2e-4;  // three digits, with a margin
+constexpr double kRightAngle = 1.5707963267948966;
+
+double value_at(const Spectrum& spectrum, Index i) {
+  return i < count_of(spectrum.values) ? spectrum.values[i] : 0;
+}
+
+double allowance(const PcaProblem& problem, const Spectrum& spectrum, double value) {
+  return problem.stable_allowance(value, value_at(spectrum, 0));
+}
+
+}  // namespace
+
+double value_error(const PcaProblem& problem, const Spectrum& spectrum, Index i) {
+  if (i >= count_of(spectrum.errors)) return 0;
+  return spectrum.errors[i] + allowance(problem, spectrum, spectrum.values[i]);
+}
+
+bool values_meet_rule(const PcaProblem& problem, const Spectrum& spectrum) {
+  for (Index i = 0; i < count_of(spectrum.errors); ++i) {
+    const double value = spectrum.values[i];
+    const double allowed =
+        0.9 * problem.allowed_error * value + allowance(problem, spectrum, value);
+    if (!(spectrum.errors[i] <= allowed)) return false;
+  }
+  return !spectrum.stopped_short;
+}
+
+Leftover leftover_of(const PcaProblem& problem, const Route& route, const Spectrum& spectrum) {
+  CentredTable& data = problem.data;
+  const Index kept = spectrum.kept;
+  if (kept >= data.rank_bound) return {0, true};
+  if (route.solver == PcaSolver::full && kept > 0) {
+    double tail = 0;
+    for (Index i = count_of(spectrum.values) - 1; i >= kept; --i) tail += spectrum.values[i];
+    return {tail, true};
+  }
+  double squares = data.total, error = spectrum.total_error;
+  for (Index i = 0; i < kept; ++i) {
+    squares -= spectrum.values[i];
+    error += value_error(problem, spectrum, i);
+  }
+  if (error <= kLeftoverError * squares) return {squares, true};
+  if (route.tiles == Precision::float32 || spectrum.stopped_short || !data.table().has_entries()) {
+    return {std::max(squares, 0.0), false};
+  }
+  // The subtraction cancelled, so take one more pass and square the residuals themselves.
+  ScatterOperator op(route.of_samples ? data.table().transposed() : data.table());
+  squares = op.squares_outside(spectrum.vectors.row_range(0, kept));
+  const double stable = double(data.rank_bound - kept) * allowance(problem, spectrum, 0);
+  return {squares, spectrum.leakage <= kLeftoverError * squares + stable};
+}
+
+PcaAccuracy describe_accuracy(const PcaProblem& problem, const Route& route,
+                              const Spectrum& spectrum) {
+  const Index kept = spectrum.kept, features = count_of(problem.data.squares);
+  const Precision stored = problem.data.table().precision();
+  const double output_rounding = epsilon_of(stored);
+  PcaAccuracy accuracy{true, Values(kept), Values(kept), std::vector<bool>(kept), true};
+  for (Index i = 0; i < kept; ++i) {
+    const double value = value_at(spectrum, i), error = value_error(problem, spectrum, i);
+    if (error > 0) accuracy.variance_error[i] = std::min(1.0, error / value + output_rounding);
+
+    // Mapping back from the samples' side can double an angle.
+    const double residual =
+        i < count_of(spectrum.residuals) ? (route.of_samples ? 2 : 1) * spectrum.residuals[i] : 0;
+    double angle = 0;
+    for (const Index neighbour : {i - 1, i + 1}) {
+      if (neighbour < 0 || neighbour >= features) continue;
+      const double other = value_at(spectrum, neighbour), larger = std::max(value, other);
+      const double gap = std::abs(value - other), noise = allowance(problem, spectrum, larger);
+      if (gap <= std::max(allowed_error(stored) * larger, noise)) {
+        accuracy.tied[i] = true;
+        if (neighbour == kept) accuracy.subspace_unique = false;
+      }
+      angle = std::max(angle, gap > 0 ? (residual + noise) / gap : kRightAngle);
+    }
+    accuracy.angle_error[i] = angle < 0.5 ? std::asin(angle) + output_rounding : kRightAngle;
+  }
+  return accuracy;
+}
+
+}  // namespace rankfold

@@ -1,0 +1,24 @@
+// Judging a spectrum by the accuracy rule.
+#pragma once
+
+#include "solvers/pca/spectrum.hpp"
+
+namespace rankfold {
+
+bool values_meet_rule(const PcaProblem& problem, const Spectrum& spectrum);
+
+// The sum of squares outside the kept components.
+struct Leftover {
+  double squares;
+  bool meets_rule;
+};
+Leftover leftover_of(const PcaProblem& problem, const Route& route, const Spectrum& spectrum);
+
+// The absolute error of value i, rounding in the data's own products included.
+double value_error(const PcaProblem& problem, const Spectrum& spectrum, Index i);
+
+// Everything but `converged`.
+PcaAccuracy describe_accuracy(const PcaProblem& problem, const Route& route,
+                              const Spectrum& spectrum);
+
+}  // namespace rankfold

@@ -1,0 +1,140 @@
+#include "solvers/pca/model.hpp"
+
+#include "dense/orthonormalise.hpp"
+#include "dense/products.hpp"
+#include "runtime/team.hpp"
+#include "solvers/conventions.hpp"
+#include "solvers/pca/accuracy.hpp"
+
+namespace rankfold {
+namespace {
+
+// Directions without variance are arbitrary. Drawing them from a fixed seed makes them the same on
+// every route, whatever its rounding left there.
+Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& spectrum) {
+  const Index features = count_of(problem.data.squares);
+  Index found = std::min(spectrum.kept, spectrum.vectors.rows());
+  const auto rounding = [&](Index i) {
+    return problem.stable_allowance(0, spectrum.values[0]) +
+           (spectrum.stopped_short ? 0 : spectrum.errors[i]);
+  };
+  while (found > 0 && spectrum.values[found - 1] <= rounding(found - 1)) --found;
+  Matrix axes = Matrix::uninitialised(spectrum.kept, features);
+  const Span leading = axes.row_range(0, found), vectors = spectrum.vectors.row_range(0, found);
+  Index orthonormal = found;
+  if (found > 0 && route.of_samples) {
+    // v = A'u / s. Two of those overlap by the error in A A' over s_i s_j.
+    multiply(vectors, problem.data.table(), leading);
+    const bool overlap =
+        route.tiles == Precision::float32 || spectrum.values[found - 1] < 1e-3 * spectrum.values[0];
+    if (overlap) orthonormal = 0;
+    Team(found, 50 * double(found * features)).run([&](Index i, int) {
+      normalise(leading.row(i), features);
+    });
+  } else {
+    copy(vectors, leading);
+    for (Index j = 0; j < features; ++j) {
+      if (problem.data.centring.factor[j] > 0) continue;
+      if (largest_magnitude(leading.col_range(j, 1)) > 1e-9) orthonormal = 0;
+      fill(leading.col_range(j, 1), 0);  // a constant column has no part in any variance
+    }
+  }
+  Random random;
+  random.fill(axes.row_range(found, spectrum.kept - found));
+  orthonormalise(axes, orthonormal, random);
+  return axes;
+}
+
+template <class T>
+void set_centring(PcaModel<T>& model, const CentredTable& data, bool scaled) {
+  const Index d = model.n_features;
+  model.mean.assign(data.centring.shift.begin(), data.centring.shift.end());
+  model.scale = model.inverse_scale = std::vector<T>(d, 1);
+  model.mean_residue.resize(d);
+  model.feature_deviations = data.deviations;
+  for (Index j = 0; j < d; ++j) {
+    model.mean_residue[j] = T(data.centring.residue[j] / data.unit);
+    if (!scaled || data.centring.factor[j] == 0) continue;
+    model.scale[j] = T(data.deviations[j]);
+    model.inverse_scale[j] = T(data.centring.factor[j]);
+    model.feature_deviations[j] = 1;
+  }
+}
+
+// Storing a column rounds it by eps times its size, offset included. A component whose spread is
+// no more than those errors add up to carries no information, and whitening would blow it up.
+template <class T>
+void set_components(PcaModel<T>& model, const CentredTable& data, const Matrix& axes) {
+  const Index d = model.n_features;
+  Values storage_error(d);
+  for (Index j = 0; j < d; ++j) {
+    storage_error[j] = 4 * std::numeric_limits<T>::epsilon() * double(model.inverse_scale[j]) *
+                       std::hypot(data.centring.shift[j], data.deviations[j]);
+  }
+  require_memory(double(axes.rows()) * double(d) * (sizeof(T) + sizeof(double)));
+  model.components.resize(axes.rows() * d);
+  Team(axes.rows(), 100 * double(axes.rows() * d)).run([&](Index i, int) {
+    double* axis = axes.row(i);
+    T* component = &model.components[i * d];
+    const double sign = conventional_sign(axis, d);
+    for (Index j = 0; j < d; ++j) {
+      component[j] = T(sign * axis[j] + 0.0);  // no negative zeros
+      axis[j] = std::abs(axis[j]);
+    }
+    if (model.deviations[i] <= dot(axis, storage_error.data(), d)) model.whitening[i] = 0;
+  });
+}
+
+}  // namespace
+
+template <class T>
+PcaModel<T> assemble_model(const PcaProblem& problem, const SampleWeights& weights,
+                           const Route& route, Spectrum spectrum, double leftover_squares) {
+  CentredTable& data = problem.data;
+  PcaModel<T> model;
+  model.n_samples = data.table().rows();
+  model.n_features = data.table().cols();
+  model.n_components = spectrum.kept;
+  model.weight = weights.total();
+  model.ddof = problem.options.ddof;
+  model.scaled = problem.options.scale;
+  model.whiten = problem.options.whiten;
+  model.solver = route.solver;
+  model.iterations = spectrum.passes;
+  model.accuracy = describe_accuracy(problem, route, spectrum);
+  set_centring(model, data, problem.options.scale);
+
+  // Roots are taken in the working unit, where nothing overflows.
+  const double degrees = weights.relative_total - problem.options.ddof / weights.largest;
+  const auto variance = [&](double squares) { return squares / degrees / data.unit / data.unit; };
+  const auto deviation = [&](double squares) { return std::sqrt(squares / degrees) / data.unit; };
+  for (Index i = 0; i < spectrum.kept; ++i) {
+    const double value = i < count_of(spectrum.values) ? spectrum.values[i] : 0;
+    model.explained_variance.push_back(variance(value));
+    model.explained_variance_ratio.push_back(value > 0 ? std::min(1.0, value / data.total) : 0);
+    model.singular_values.push_back(std::sqrt(value) * std::sqrt(weights.largest) / data.unit);
+    model.deviations.push_back(deviation(value));
+    const bool resolved = value > value_error(problem, spectrum, i) ||
+                          (spectrum.stopped_short && value > kEpsilon * spectrum.values[0]);
+    const T whitening = resolved ? T(1 / deviation(value)) : 0;
+    model.whitening.push_back(std::isfinite(whitening) ? whitening : 0);
+  }
+  model.total_variance = variance(data.total);
+  model.residual_sum_of_squares = leftover_squares * weights.largest / data.unit / data.unit;
+  if (const Index left_out = model.n_features - spectrum.kept; left_out > 0) {
+    model.noise_deviation = deviation(leftover_squares / double(left_out));
+  }
+  if (leftover_squares > 0 && spectrum.kept < count_of(spectrum.values)) {
+    model.residual_peak = std::min(1.0, spectrum.values[spectrum.kept] / leftover_squares);
+    model.residual_concentration = spectrum.tail_squares / leftover_squares / leftover_squares;
+  }
+  set_components(model, data, principal_axes(problem, route, spectrum));
+  return model;
+}
+
+template PcaModel<float> assemble_model(const PcaProblem&, const SampleWeights&, const Route&,
+                                        Spectrum, double);
+template PcaModel<double> assemble_model(const PcaProblem&, const SampleWeights&, const Route&,
+                                         Spectrum, double);
+
+}  // namespace rankfold

@@ -1,0 +1,41 @@
+// The leading eigenpairs of the centred table's scatter, by each route, with their errors.
+#pragma once
+
+#include "operators/centred_table.hpp"
+#include "solvers/pca/component_count.hpp"
+#include "solvers/pca/route.hpp"
+
+namespace rankfold {
+
+struct PcaProblem {
+  CentredTable& data;
+  const ComponentCount& count;
+  const PcaOptions& options;
+  double allowed_error;  // relative, in a variance
+  double stable_error;   // of a backward-stable SVD's singular values, relative to the largest
+
+  // What the rounding of such an SVD can add to `value`, given the largest value.
+  double stable_allowance(double value, double largest) const {
+    const double error = stable_error * std::sqrt(largest);
+    return error * (2 * std::sqrt(std::max(value, 0.0)) + error);
+  }
+};
+
+// In the working unit, and only as far as the rank bound: later values are exactly zero.
+struct Spectrum {
+  Index kept = 0;
+  Values values;     // the kept ones, and at least one more if there is one
+  Values errors;     // absolute, in the kept values; in all of them if the count depends on all
+  Values residuals;  // of the kept vectors; over a gap, that is an angle
+  Matrix vectors;
+  // The variance that errors in the vectors move out of their span.
+  double leakage = 0;
+  double total_error = 0;   // of the total, as far as it is not shared with the values
+  double tail_squares = 0;  // the sum of squares of the values left out, roughly
+  Index passes = 1;
+  bool stopped_short = false;
+};
+
+Spectrum solve(const PcaProblem& problem, const Route& route);
+
+}  // namespace rankfold
