@@ -1,5 +1,5 @@
 #include "bridge.hpp"
-#include "operators/sparse_products.hpp"
+#include "sparse/products.hpp"
 
 namespace rankfold::python {
 namespace {

@@ -4,10 +4,10 @@
 
 #include "dense/svd.hpp"
 #include "dense/symmetric_eigen.hpp"
-#include "operators/probed_operator.hpp"
 #include "operators/scatter_operator.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/iterative/eigenpairs.hpp"
+#include "solvers/pca/probed_operator.hpp"
 
 namespace rankfold {
 namespace {

@@ -1,7 +1,7 @@
 // The leading eigenpairs of the centred table's scatter, by each route, with their errors.
 #pragma once
 
-#include "operators/centred_table.hpp"
+#include "solvers/pca/centred_table.hpp"
 #include "solvers/pca/component_count.hpp"
 #include "solvers/pca/route.hpp"
 

@@ -1,4 +1,4 @@
-#include "operators/centred_table.hpp"
+#include "solvers/pca/centred_table.hpp"
 
 #include <stdexcept>
 #include <string>

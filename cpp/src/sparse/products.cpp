@@ -1,4 +1,4 @@
-#include "operators/sparse_products.hpp"
+#include "sparse/products.hpp"
 
 #include "kernels/dispatch.hpp"
 #include "runtime/range.hpp"
