@@ -1,5 +1,6 @@
 // The functions that take a matrix, or a stack of them as an array of three dimensions.
 #include "bridge.hpp"
+#include "dense/svd.hpp"
 
 namespace rankfold::python {
 namespace {
@@ -28,6 +29,13 @@ py::array like_stack(py::handle like, std::initializer_list<Index> item_shape) {
   return py::reinterpret_steal<py::array>(array);
 }
 
+// Before any result is allocated: all of them must fit, beside the work on one item. `results`
+// counts the entries that one item gives.
+template <class T>
+void require_room(Stack<T> a, double results, double working_bytes = 0) {
+  if (a.count > 0) require_memory(double(a.count) * results * sizeof(T) + working_bytes);
+}
+
 template <class T>
 T* entries_of(py::array& array) {
   return static_cast<T*>(array.mutable_data());
@@ -46,13 +54,17 @@ py::object bound_svd(py::handle matrices, bool full, bool with_vectors, bool nan
     using T = decltype(entry);
     const Stack<const T> a = stack_of<const T>(matrices);
     const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
+    const Index left = !with_vectors ? 0 : full ? m : k, right = !with_vectors ? 0 : full ? n : k;
+    const SvdShape shape{m, n, left, right};
+    // float64 vectors are computed in their place in the result.
+    require_room(a, double(k) + shape.vector_entries(),
+                 shape.working_bytes() + (sizeof(T) == 8 ? 0 : 8 * shape.vector_entries()));
     py::array s = like_stack<T>(matrices, {k});
     T* values = entries_of<T>(s);
     if (!with_vectors) {
       run_on(a, [&] { svd(a, {}, values, {}, policy(nan)); });
       return std::move(s);
     }
-    const Index left = full ? m : k, right = full ? n : k;
     py::array u = like_stack<T>(matrices, {m, left}), vh = like_stack<T>(matrices, {right, n});
     const Stack<T> lefts = row_major(entries_of<T>(u), a.count, m, left);
     const Stack<T> rights = row_major(entries_of<T>(vh), a.count, right, n);
@@ -66,7 +78,11 @@ py::object bound_pinv(py::handle matrices, py::handle rtol, py::object out, bool
   by_precision(matrices, [&](auto entry) {
     using T = decltype(entry);
     const Stack<const T> a = stack_of<const T>(matrices);
-    if (out.is_none()) out = like_stack<T>(matrices, {a.first.cols, a.first.rows});
+    const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
+    const SvdShape shape{m, n, k, k};
+    require_room(a, out.is_none() ? double(m) * double(n) : 0,
+                 shape.working_bytes() + 8 * (shape.vector_entries() + double(m) * double(n)));
+    if (out.is_none()) out = like_stack<T>(matrices, {n, m});
     const Stack<T> inverse = stack_of<T>(out);
     run_on(a, [&] { pinv(a, inverse, options); });
   });
@@ -77,6 +93,7 @@ py::array bound_matrix_rank(py::handle matrices, py::handle rtol, double atol, b
   const RankOptions options{optional_of<double>(rtol), atol, policy(nan)};
   return by_precision(matrices, [&](auto entry) {
     const auto a = stack_of<const decltype(entry)>(matrices);
+    require_room(a, 2, SvdShape{a.first.rows, a.first.cols, 0, 0}.working_bytes());
     py::array ranks = like_stack<Index>(matrices, {});
     Index* target = entries_of<Index>(ranks);
     run_on(a, [&] { matrix_rank(a, target, options); });
@@ -90,6 +107,8 @@ py::tuple bound_lstsq(py::handle matrices, py::handle sides, py::handle rcond, b
     const auto a = stack_of<const decltype(entry)>(matrices);
     const auto b = stack_of<const double>(sides);
     const Index m = a.first.rows, n = a.first.cols, k = b.first.cols;
+    require_room(b, double(n + 1) * double(k) + double(std::min(m, n) + 1),
+                 SvdShape{m, n, 0, 0}.working_bytes());
     py::array x = like_stack<double>(matrices, {n, k}), sums = like_stack<double>(matrices, {k});
     py::array ranks = like_stack<Index>(matrices, {});
     py::array s = like_stack<double>(matrices, {std::min(m, n)});
@@ -106,6 +125,7 @@ py::tuple bound_batch_pca(py::handle sets, Index k, bool nan) {
     using T = decltype(entry);
     const Stack<const T> points = stack_of<const T>(sets);
     const Index d = points.first.cols;
+    require_room(points, double(k + 1) * double(d + 1));
     py::array mean = like_stack<T>(sets, {d}), variance = like_stack<T>(sets, {k});
     py::array components = like_stack<T>(sets, {k, d});
     T *means = entries_of<T>(mean), *variances = entries_of<T>(variance);

@@ -1,6 +1,6 @@
 find_package(Threads REQUIRED)
 
-add_executable(rankfold_tests main.cpp bidiagonal.cpp c_api.cpp files.cpp incremental.cpp
+add_executable(rankfold_tests main.cpp bidiagonal.cpp c_api.cpp cgroups.cpp files.cpp incremental.cpp
                               linalg.cpp pca.cpp)
 rankfold_configure(rankfold_tests)
 target_link_libraries(rankfold_tests PRIVATE rankfold::rankfold Threads::Threads)

@@ -15,6 +15,15 @@ struct SvdShape {
   Index rank() const { return std::min(rows, cols); }
   double flops() const { return 8 * double(rows * cols) * double(rank() + 16); }
   SvdShape transposed() const { return {cols, rows, right, left}; }
+
+  double vector_entries() const {
+    return double(rows) * double(left) + double(right) * double(cols);
+  }
+  // The least that `decompose` takes for itself: a square copy to reduce and, for vectors, both
+  // factors of that and the room in which divide and conquer merges them.
+  double working_bytes() const {
+    return sizeof(double) * double(rank()) * double(rank()) * (left + right > 0 ? 4 : 1);
+  }
 };
 
 // a = u diag(s) vh, with s descending. A factor that is not wanted has no vectors.

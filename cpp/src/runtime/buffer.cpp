@@ -1,5 +1,6 @@
 #include "runtime/buffer.hpp"
 
+#include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
@@ -16,12 +17,14 @@ namespace rankfold {
 namespace {
 
 constexpr std::size_t kCacheLine = 64;
-constexpr double kAlwaysFits = 64e6;
+constexpr double kAlwaysFits = 64e6;  // less is not worth reading the system's files for
 
-[[noreturn]] void refuse(double bytes) {
-  char message[100];
-  std::snprintf(message, sizeof message, "This job needs %.3g GB of memory, more than there is.",
-                bytes / 1e9);
+[[noreturn]] void refuse(double bytes, double spare) {
+  char message[120];
+  std::snprintf(message, sizeof message,
+                bytes > spare ? "This job needs %.3g GB of memory, and only %.3g GB are left."
+                              : "This job needs %.3g GB of memory, which the system refused.",
+                bytes / 1e9, spare / 1e9);
   throw OutOfMemory(message);
 }
 
@@ -37,7 +40,8 @@ void prefer_huge_pages([[maybe_unused]] char* memory, [[maybe_unused]] std::size
 }  // namespace
 
 void require_memory(double bytes) {
-  if (bytes > kAlwaysFits && bytes > memory_limit_bytes()) refuse(bytes);
+  if (bytes <= kAlwaysFits) return;
+  if (const double spare = spare_memory_bytes(); bytes > spare) refuse(bytes, spare);
 }
 
 // Aligned by hand: memalign bypasses malloc's per-thread cache, which tiny problems live on.
@@ -46,7 +50,7 @@ void* allocate_aligned(double bytes) {
   require_memory(bytes);
   const std::size_t size = std::size_t(bytes) + kCacheLine;
   char* start = static_cast<char*>(std::malloc(size));
-  if (!start) refuse(bytes);
+  if (!start) refuse(bytes, HUGE_VAL);
   prefer_huge_pages(start, size);
   const std::size_t skip = kCacheLine - reinterpret_cast<std::uintptr_t>(start) % kCacheLine;
   start[skip - 1] = char(skip);

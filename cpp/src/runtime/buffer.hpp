@@ -6,7 +6,7 @@
 
 namespace rankfold {
 
-// Throws OutOfMemory if the machine cannot hold this much. With overcommitted memory the
+// Throws OutOfMemory if the process cannot take this much more. With overcommitted memory the
 // allocation would succeed, and the process be killed on first use.
 void require_memory(double bytes);
 

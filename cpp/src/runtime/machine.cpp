@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <limits>
 #include <stdexcept>
 #include <string>
@@ -19,10 +19,10 @@
 #include <cpuid.h>
 #endif
 
+#include "runtime/cgroups.hpp"
+
 namespace rankfold {
 namespace {
-
-constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
 InstructionSet cpu_instruction_set() {
 #if defined(RANKFOLD_X86_KERNELS)
@@ -49,24 +49,6 @@ std::string environment(const char* name) {
   return value ? value : "";
 }
 
-// The number at `position` (0 or 1) in a control file; "max", -1 or no file mean no limit.
-double cgroup_value(const std::string& path, int position = 0) {
-  std::FILE* file = std::fopen(("/sys/fs/cgroup/" + path).c_str(), "r");
-  if (!file) return kUnlimited;
-  long long values[2] = {};
-  const int found = std::fscanf(file, "%lld %lld", &values[0], &values[1]);
-  std::fclose(file);
-  return found > position && values[position] > 0 ? double(values[position]) : kUnlimited;
-}
-
-double cgroup_cpus() {
-  if (const double quota = cgroup_value("cpu.max"); quota < kUnlimited) {
-    return quota / cgroup_value("cpu.max", 1);
-  }
-  const double quota = cgroup_value("cpu/cpu.cfs_quota_us");
-  return quota < kUnlimited ? quota / cgroup_value("cpu/cpu.cfs_period_us") : kUnlimited;
-}
-
 double affinity_cpus() {
 #if defined(__linux__)
   cpu_set_t allowed;
@@ -77,10 +59,19 @@ double affinity_cpus() {
 
 double physical_memory_bytes() {
 #if defined(_WIN32)
-  return kUnlimited;  // Windows does not overcommit, so the allocation itself fails
+  return HUGE_VAL;  // Windows does not overcommit, so the allocation itself fails
 #else
   return double(sysconf(_SC_PHYS_PAGES)) * double(sysconf(_SC_PAGESIZE));
 #endif
+}
+
+// From a line such as "SwapFree:  1024 kB" in one of Linux's status files; elsewhere 0.
+double status_bytes(const char* path, const std::string& label) {
+  std::ifstream file(path);
+  for (std::string line; std::getline(file, line);) {
+    if (line.rfind(label, 0) == 0) return 1024 * std::strtod(line.c_str() + label.size(), nullptr);
+  }
+  return 0;
 }
 
 }  // namespace
@@ -103,15 +94,19 @@ int default_thread_count() {
     }
     return int(std::min<long>(count, std::numeric_limits<int>::max()));
   }
-  double count = std::min(affinity_cpus(), std::ceil(cgroup_cpus()));
+  double count = std::min(affinity_cpus(), std::ceil(Cgroups().cpus()));
   const long openmp = std::strtol(environment("OMP_NUM_THREADS").c_str(), nullptr, 10);
   if (openmp > 0) count = std::min(count, double(openmp));
   return std::max(1, int(count));
 }
 
-double memory_limit_bytes() {
-  return std::min({physical_memory_bytes(), cgroup_value("memory.max"),
-                   cgroup_value("memory/memory.limit_in_bytes")});
+double memory_limit_bytes() { return std::min(physical_memory_bytes(), Cgroups().memory_bytes()); }
+
+// Pages that mirror a file, as a memory map's do, are not counted: the system can drop them.
+double spare_memory_bytes() {
+  const double machine = physical_memory_bytes() + status_bytes("/proc/meminfo", "SwapFree:");
+  const double held = status_bytes("/proc/self/status", "RssAnon:");
+  return std::max(0.0, std::min(machine, Cgroups().memory_bytes()) - held);
 }
 
 }  // namespace rankfold

@@ -10,7 +10,10 @@ InstructionSet usable_instruction_set();
 
 int default_thread_count();
 
-// Physical memory, or the cgroup's limit where that is lower.
+// Physical memory, or the limit of an enclosing cgroup where that is lower.
 double memory_limit_bytes();
+
+// What this process may still take, beside what it holds.
+double spare_memory_bytes();
 
 }  // namespace rankfold
