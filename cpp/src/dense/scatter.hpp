@@ -15,6 +15,9 @@ struct Scatter {
   double rounding = 0;
 };
 
+// The `rounding` of the sum of two such matrices. The addition's own is independent of theirs.
+inline double rounding_of_sum(double a, double b) { return std::hypot(std::max(a, b), kEpsilon); }
+
 Scatter column_totals(const Table& table);
 
 // Blocks of rows are multiplied out in the precision `tiles`, and added up in float64.

@@ -30,10 +30,6 @@ class Table {
   Range all_rows() const { return {0, rows()}; }
   Range all_cols() const { return {0, cols()}; }
   Precision precision() const { return precision_; }
-  // False for a table of which only the shape and the moments are left.
-  bool has_entries() const {
-    return visit([](auto data) { return data.data != nullptr; });
-  }
   bool rows_are_contiguous() const {
     return visit([](auto data) { return data.col_stride == 1; });
   }

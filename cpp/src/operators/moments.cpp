@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "operators/column_frame.hpp"
 
@@ -57,8 +58,8 @@ Moments moments(const Table& table, const SampleWeights& weights, bool centre,
   const double weight = weights.relative_total;
   for (bool scanned = false, recentred = false;;) {
     if (!centre) frame = without_shift(std::move(frame));
-    const Table framed = frame.apply(table, weights, precision);
-    Scatter totals = tiles ? scatter(framed, precision) : column_totals(framed);
+    const MappedTable framed(table, frame.affine(weights), precision);
+    Scatter totals = tiles ? scatter(framed.table(), precision) : column_totals(framed.table());
     if (!centre) totals.sums.assign(table.cols(), 0);
     if (const Index column = column_out_of_range(totals, precision); column >= 0) {
       if (std::exchange(scanned, true)) refuse_range(column);
@@ -66,8 +67,8 @@ Moments moments(const Table& table, const SampleWeights& weights, bool centre,
       precision = Precision::float64;
     } else if (shift_is_poor(totals, weight) && !std::exchange(recentred, true)) {
       for (Index j = 0; j < table.cols(); ++j) {
-        frame.shift[j] =
-            as_stored(frame.shift[j] + totals.sums[j] / weight / frame.factor[j], table);
+        frame.shift[j] = as_stored(frame.shift[j] + totals.sums[j] / weight / frame.factor[j],
+                                   table.precision());
       }
     } else {
       return about_the_mean(std::move(frame), std::move(totals), weight, precision);

@@ -11,7 +11,7 @@ namespace rankfold {
 struct Moments {
   Centring frame;              // its residue is the mean's distance from the shift
   Values squares;              // about the mean, in the frame; zero for a constant column
-  Values squares_about_shift;  // what the tiles summed, and so the scale of their rounding
+  Values squares_about_shift;  // with a scatter, what was summed: the scale of its rounding
   Matrix scatter;              // about the mean, in the frame; empty unless asked for
   double rounding;             // as in Scatter
   Precision tiles;

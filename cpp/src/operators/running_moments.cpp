@@ -20,19 +20,37 @@ double common_factor(const RunningMoments& a, const RunningMoments& b, Index j) 
   return std::isinf(factor) ? a.factor[j] : factor;
 }
 
+// The same rows with their mean m taken to be zero: S + w m m', in a frame that has room for m.
+void move_to_zero(Moments& moments, double weight) {
+  Centring& frame = moments.frame;
+  const Index d = count_of(frame.shift);
+  Values gains(d), means(d);
+  for (Index j = 0; j < d; ++j) {
+    const double spread = moments.squares[j] > 0 ? 1 / frame.factor[j] : 0;
+    const double factor = normalising_factor(std::max(std::abs(frame.shift[j]), spread));
+    gains[j] = factor * spread;
+    means[j] = frame.shift[j] * factor + frame.residue[j] * gains[j];
+    moments.squares[j] = moments.squares[j] * gains[j] * gains[j] + weight * means[j] * means[j];
+    frame.shift[j] = frame.residue[j] = 0;
+    frame.factor[j] = factor;
+  }
+  for (Index i = 0; i < moments.scatter.rows(); ++i) {
+    double* row = moments.scatter.row(i);
+    for (Index j = 0; j < d; ++j) {
+      row[j] = row[j] * (gains[i] * gains[j]) + weight * (means[i] * means[j]);
+    }
+  }
+}
+
 }  // namespace
 
-RunningMoments running_moments(const Table& batch, const double* frequencies, bool with_scatter) {
-  require(batch.rows() > 0 && batch.cols() > 0, "The batch is empty.");
-  const Index d = batch.cols();
-  const SampleWeights weights(frequencies, batch.rows());
-  Moments found = moments(batch, weights, true,
-                          with_scatter ? std::optional(Precision::float64) : std::nullopt);
+RunningMoments as_running(Moments found, const SampleWeights& weights, Precision precision) {
+  const Index d = count_of(found.squares);
   RunningMoments result;
   result.weight = weights.total();
   result.rows = weights.positive_rows;
-  result.single = batch.precision() == Precision::float32;
-  for (Index j = 0; j < d; ++j) {
+  result.single = precision == Precision::float32;
+  for (Index j = 0; j < found.scatter.rows(); ++j) {
     if (found.squares[j] == 0) continue;
     const double cancellation = found.squares_about_shift[j] / found.squares[j];
     result.rounding = std::max(result.rounding, found.rounding * cancellation);
@@ -41,7 +59,7 @@ RunningMoments running_moments(const Table& batch, const double* frequencies, bo
   result.factor = std::move(found.frame.factor);
   result.residue = std::move(found.frame.residue);
   result.squares = std::move(found.squares);
-  if (with_scatter) {
+  if (found.scatter.rows() > 0) {
     result.scatter.resize(d * d);
     copy(found.scatter, row_major(result.scatter.data(), d, d));
   }
@@ -91,7 +109,7 @@ void merge_moments(RunningMoments& into, const RunningMoments& other) {
   into.weight = weight;
   into.rows += other.rows;
   into.single &= other.single;
-  into.rounding = std::hypot(std::max(into.rounding, other.rounding), kEpsilon);
+  into.rounding = rounding_of_sum(into.rounding, other.rounding);
 }
 
 void require_consistent(const RunningMoments& moments) {
@@ -130,16 +148,21 @@ void require_possible_scatter(const RunningMoments& moments) {
   require(possible, kImpossible);
 }
 
-Moments as_moments(const RunningMoments& running) {
-  require_possible_scatter(running);
+Moments as_moments(RunningMoments running, double weight_unit, bool centre) {
   const Index d = count_of(running.shift);
-  Centring frame(d);
-  frame.shift = running.shift;
-  frame.factor = running.factor;
-  frame.residue = running.residue;
-  return {std::move(frame), running.squares,
-          running.squares,  Matrix(row_major(running.scatter.data(), d, d)),
-          running.rounding, Precision::float64};
+  Moments result{Centring(0), std::move(running.squares), {},
+                 {},          running.rounding,           Precision::float64};
+  result.frame.shift = std::move(running.shift);
+  result.frame.factor = std::move(running.factor);
+  result.frame.residue = std::move(running.residue);
+  if (weight_unit != 1) {
+    scale(result.squares.data(), d, 1 / weight_unit);
+    scale(running.scatter.data(), count_of(running.scatter), 1 / weight_unit);
+  }
+  if (!running.scatter.empty()) result.scatter = Matrix(row_major(running.scatter.data(), d, d));
+  if (!centre) move_to_zero(result, running.weight / weight_unit);
+  if (!running.scatter.empty()) result.squares_about_shift = result.squares;
+  return result;
 }
 
 }  // namespace rankfold

@@ -6,8 +6,8 @@
 
 namespace rankfold {
 
-// Always in float64: a stream cannot be read again if float32 should prove too coarse.
-RunningMoments running_moments(const Table& batch, const double* frequencies, bool with_scatter);
+// Of centred moments that were found with these weights, from a table of this precision.
+RunningMoments as_running(Moments moments, const SampleWeights& weights, Precision precision);
 
 // Adds `other`, which has a scatter just if `into` has.
 void merge_moments(RunningMoments& into, const RunningMoments& other);
@@ -18,6 +18,7 @@ void require_consistent(const RunningMoments& moments);
 // Throws unless consistent moments have a scatter that some table could have.
 void require_possible_scatter(const RunningMoments& moments);
 
-Moments as_moments(const RunningMoments& running);
+// With weights counted in `weight_unit`. Without `centre`, about zero.
+Moments as_moments(RunningMoments running, double weight_unit, bool centre);
 
 }  // namespace rankfold

@@ -1,6 +1,7 @@
 #include "operators/stored_rows.hpp"
 
 #include "kernels/dispatch.hpp"
+#include "operators/centring.hpp"
 
 namespace rankfold {
 
@@ -10,8 +11,7 @@ std::optional<StoredRows> StoredRows::of(const Table& table) {
   const double* factors = table.map().factor;
   if (!factors || !table.rows_are_contiguous()) return {};
   const Index features = table.features_are_rows() ? table.rows() : table.cols();
-  const auto is_moderate = [](double f) { return f == 0 || (f > 0x1p-400 && f < 0x1p400); };
-  if (!std::all_of(factors, factors + features, is_moderate)) return {};
+  if (!std::all_of(factors, factors + features, is_moderate_factor)) return {};
   return StoredRows(table);
 }
 

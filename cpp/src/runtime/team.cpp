@@ -10,6 +10,7 @@
 #include "rankfold/runtime.hpp"
 #include "runtime/machine.hpp"
 #include "runtime/pool.hpp"
+#include "runtime/progress.hpp"
 
 namespace rankfold {
 namespace {
@@ -97,6 +98,7 @@ void Team::run_and_merge(Task task, Task merge) const {
     wait_until([&] { return turn.load() == i || (checkpoint(), false); });
     merge(i, member);
     turn.store(i + 1);
+    report_progress(double(i + 1) / double(tasks_));
   });
 }
 

@@ -19,7 +19,8 @@ class Team {
 
   void run(Task task) const;
 
-  // Runs `merge` after each task on the same member, one at a time and in task order.
+  // Runs `merge` after each task on the same member, one at a time and in task order. Passes over a
+  // table are such loops, so this reports their progress.
   void run_and_merge(Task task, Task merge) const;
 
  private:

@@ -1,9 +1,9 @@
 #include "solvers/iterative/eigenpairs.hpp"
 
 #include "rankfold/power_iteration.hpp"
+#include "solvers/iterative/costs.hpp"
 #include "solvers/iterative/gradient_pairs.hpp"
 #include "solvers/iterative/power_pairs.hpp"
-#include "solvers/pca/route.hpp"
 
 namespace rankfold {
 
@@ -21,7 +21,7 @@ RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
 }
 
 Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t seed) {
-  if (const auto budget = matrix_pass_budget(symmetric.rows, count, Precision::float64)) {
+  if (const auto budget = cost::matrix_pass_budget(symmetric.rows, count, Precision::float64)) {
     SymmetricMatrixOperator op(symmetric);
     RitzPairs pairs = lanczos(op, [&](const Values&) { return LanczosGoal{count, 1e-11}; },
                               {kLanczosBlock, *budget, seed, 0});

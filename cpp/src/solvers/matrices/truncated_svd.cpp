@@ -1,10 +1,11 @@
-#include "rankfold/truncated_svd.hpp"
+#include "solvers/matrices/truncated_svd.hpp"
 
 #include <string>
 
 #include "dense/magnitudes.hpp"
 #include "dense/svd.hpp"
 #include "operators/linear_operators.hpp"
+#include "passes/dense_passes.hpp"
 #include "runtime/require.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/iterative/lanczos.hpp"
@@ -22,6 +23,8 @@ void validate(Index rows, Index cols, Index k, const TruncatedSvdOptions& option
   }
   require(options.tol >= 0 && std::isfinite(options.tol), "tol must be finite and not negative.");
   require(options.max_iter.value_or(1) >= 1, "max_iter must be at least 1.");
+  // The vectors of both sides are held three times over: as found, as turned, and as returned.
+  require_memory(3 * sizeof(double) * double(k) * double(rows + cols));
 }
 
 // From orthonormal rows V that span the leading right vectors of `a`, the SVD of a V' gives
@@ -51,9 +54,30 @@ TruncatedSvd triplets(NormalisedOperator& a, bool transposed, ConstSpan span, bo
   return result;
 }
 
-// A stored matrix has PCA's choice of routes.
-TruncatedSvd of_table(const Table& a, Index k, const TruncatedSvdOptions& options) {
-  validate(a.rows(), a.cols(), k, options);
+// A table as it is stored, with nothing taken off.
+class PassesOperator final : public LinearOperator {
+ public:
+  PassesOperator(Passes& table, const TableProfile& profile) : table_(table), profile_(profile) {}
+
+  Index rows() const override { return profile_.rows; }
+  Index cols() const override { return profile_.cols; }
+  void apply(ConstSpan vectors, Span images) override {
+    table_.product({}, Side::features, vectors, images);
+  }
+  void apply_transposed(ConstSpan vectors, Span images) override {
+    table_.product({}, Side::samples, vectors, images);
+  }
+
+ private:
+  Passes& table_;
+  TableProfile profile_;
+};
+
+}  // namespace
+
+TruncatedSvd truncated_svd(Passes& table, Index k, const TruncatedSvdOptions& options) {
+  const TableProfile profile = table.profile();
+  validate(profile.rows, profile.cols, k, options);
   PcaOptions uncentred;
   uncentred.n_components = k;
   uncentred.centre = false;
@@ -61,21 +85,22 @@ TruncatedSvd of_table(const Table& a, Index k, const TruncatedSvdOptions& option
   uncentred.tol = options.tol;
   uncentred.max_iter = options.max_iter;
   uncentred.seed = options.seed;
-  const PcaModel<double> model = fit_table<double>(a, uncentred);
-  TableOperator raw(a);
+  const PcaModel<double> model =
+      fit_table<double>(table, SampleWeights(nullptr, profile.rows), uncentred);
+  PassesOperator raw(table, profile);
   NormalisedOperator op(raw);
-  return triplets(op, false, row_major(model.components.data(), k, a.cols()),
+  return triplets(op, false, row_major(model.components.data(), k, profile.cols),
                   model.accuracy.converged);
 }
 
-}  // namespace
-
 TruncatedSvd truncated_svd(View<const float> a, Index k, const TruncatedSvdOptions& options) {
-  return of_table(a, k, options);
+  DensePasses table(a);
+  return truncated_svd(table, k, options);
 }
 
 TruncatedSvd truncated_svd(View<const double> a, Index k, const TruncatedSvdOptions& options) {
-  return of_table(a, k, options);
+  DensePasses table(a);
+  return truncated_svd(table, k, options);
 }
 
 TruncatedSvd truncated_svd(LinearOperator& a, Index k, const TruncatedSvdOptions& options) {

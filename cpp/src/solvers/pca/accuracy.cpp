@@ -1,6 +1,6 @@
 #include "solvers/pca/accuracy.hpp"
 
-#include "operators/scatter_operator.hpp"
+#include "runtime/progress.hpp"
 #include "solvers/conventions.hpp"
 
 namespace rankfold {
@@ -38,31 +38,29 @@ Leftover leftover_of(const PcaProblem& problem, const Route& route, const Spectr
   CentredTable& data = problem.data;
   const Index kept = spectrum.kept;
   if (kept >= data.rank_bound) return {0, true};
-  if (route.solver == PcaSolver::full && kept > 0) {
-    double tail = 0;
-    for (Index i = count_of(spectrum.values) - 1; i >= kept; --i) tail += spectrum.values[i];
-    return {tail, true};
-  }
+  if (spectrum.leftover) return {*spectrum.leftover, true};
   double squares = data.total, error = spectrum.total_error;
   for (Index i = 0; i < kept; ++i) {
     squares -= spectrum.values[i];
     error += value_error(problem, spectrum, i);
   }
   if (error <= kLeftoverError * squares) return {squares, true};
-  if (route.tiles == Precision::float32 || spectrum.stopped_short || !data.table().has_entries()) {
+  if (route.tiles == Precision::float32 || spectrum.stopped_short ||
+      data.profile.remains != Remains::entries) {
     return {std::max(squares, 0.0), false};
   }
   // The subtraction cancelled, so take one more pass and square the residuals themselves.
-  ScatterOperator op(route.of_samples ? data.table().transposed() : data.table());
-  squares = op.squares_outside(spectrum.vectors.row_range(0, kept));
+  const PassScope pass;
+  squares =
+      data.passes.squares_outside(data.map(), route.side, spectrum.vectors.row_range(0, kept));
   const double stable = double(data.rank_bound - kept) * allowance(problem, spectrum, 0);
   return {squares, spectrum.leakage <= kLeftoverError * squares + stable};
 }
 
 PcaAccuracy describe_accuracy(const PcaProblem& problem, const Route& route,
                               const Spectrum& spectrum) {
-  const Index kept = spectrum.kept, features = count_of(problem.data.squares);
-  const Precision stored = problem.data.table().precision();
+  const Index kept = spectrum.kept, features = problem.data.profile.cols;
+  const Precision stored = problem.data.profile.precision;
   const double output_rounding = epsilon_of(stored);
   PcaAccuracy accuracy{true, Values(kept), Values(kept), std::vector<bool>(kept), true};
   for (Index i = 0; i < kept; ++i) {
@@ -70,8 +68,9 @@ PcaAccuracy describe_accuracy(const PcaProblem& problem, const Route& route,
     if (error > 0) accuracy.variance_error[i] = std::min(1.0, error / value + output_rounding);
 
     // Mapping back from the samples' side can double an angle.
-    const double residual =
-        i < count_of(spectrum.residuals) ? (route.of_samples ? 2 : 1) * spectrum.residuals[i] : 0;
+    const double residual = i < count_of(spectrum.residuals)
+                                ? (route.side == Side::samples ? 2 : 1) * spectrum.residuals[i]
+                                : 0;
     double angle = 0;
     for (const Index neighbour : {i - 1, i + 1}) {
       if (neighbour < 0 || neighbour >= features) continue;

@@ -3,32 +3,39 @@
 #include <stdexcept>
 #include <string>
 
+#include "dense/compensated_sum.hpp"
+#include "runtime/progress.hpp"
+
 namespace rankfold {
 
-CentredTable::CentredTable(const Table& table, const SampleWeights& weights, Moments moments,
-                           bool centred, bool scaled, double degrees)
-    : centring(table.cols()),
-      deviations(table.cols()),
-      squares(table.cols()),
-      raw_(table),
-      weights_(weights),
-      moments_(std::move(moments)) {
-  const Centring& frame = moments_.frame;
+CentredTable::CentredTable(Passes& table, const TableProfile& table_profile,
+                           const SampleWeights& weights, const PcaOptions& options, double degrees,
+                           std::optional<Precision> tiles)
+    : passes(table),
+      profile(table_profile),
+      centring(profile.cols),
+      deviations(profile.cols),
+      weights_(weights) {
+  const PassScope pass;
+  Moments moments = table.moments(weights, options.centre, tiles);
+  const Centring& frame = moments.frame;
+  const bool scaled = options.scale;
   double largest = std::numeric_limits<double>::denorm_min();
-  for (Index j = 0; j < table.cols(); ++j) {
-    deviations[j] = std::sqrt(moments_.squares[j] / degrees) / frame.factor[j];
+  for (Index j = 0; j < profile.cols; ++j) {
+    deviations[j] = std::sqrt(moments.squares[j] / degrees) / frame.factor[j];
     largest = std::max(largest, deviations[j]);
   }
   if (!scaled) unit = normalising_factor(largest);
 
   Index varying = 0;
-  double lost = 0;  // compensates the sum, since left-over variance is a difference from it
-  for (Index j = 0; j < table.cols(); ++j) {
-    centring.shift[j] = as_stored(frame.shift[j] + frame.residue[j] / frame.factor[j], table);
-    if (moments_.squares[j] == 0) continue;
+  CompensatedSum squares;  // left-over variance is a difference from it
+  for (Index j = 0; j < profile.cols; ++j) {
+    centring.shift[j] =
+        as_stored(frame.shift[j] + frame.residue[j] / frame.factor[j], profile.precision);
+    if (moments.squares[j] == 0) continue;
     ++varying;
     centring.factor[j] = scaled ? 1 / deviations[j] : unit;
-    if (scaled && std::isinf(as_stored(centring.factor[j], table))) {
+    if (scaled && std::isinf(as_stored(centring.factor[j], profile.precision))) {
       throw std::invalid_argument("The spread of column " + std::to_string(j) +
                                   " is too small to divide by. Change its unit.");
     }
@@ -36,26 +43,25 @@ CentredTable::CentredTable(const Table& table, const SampleWeights& weights, Mom
     if (std::isinf(deviations[j]) || std::isinf(gain * gain)) refuse_range(j);
     const double moved = (centring.shift[j] - frame.shift[j]) * frame.factor[j];
     centring.residue[j] = (frame.residue[j] - moved) * gain;
-    squares[j] = moments_.squares[j] * gain * gain;
-    const double term = squares[j] - lost, sum = total + term;
-    lost = (sum - total) - term;
-    total = sum;
+    squares.add(moments.squares[j] * gain * gain);
   }
-  rank_bound = std::min(varying, weights.positive_rows - centred);
+  total = squares.value();
+  rank_bound = std::min(varying, weights.positive_rows - options.centre);
+  if (tiles) keep_scatter(moments);
 }
 
-Scatter CentredTable::take_scatter() {
-  Scatter result{
-      {}, moments_.squares_about_shift, {}, std::move(moments_.scatter), moments_.rounding};
-  const Index d = count_of(squares);
+void CentredTable::keep_scatter(Moments& moments) {
+  scatter_ = {
+      {}, std::move(moments.squares_about_shift), {}, std::move(moments.scatter), moments.rounding};
+  scatter_tiles_ = moments.tiles;
+  const Index d = profile.cols;
   Values gains(d);
-  for (Index j = 0; j < d; ++j) gains[j] = centring.factor[j] / moments_.frame.factor[j];
+  for (Index j = 0; j < d; ++j) gains[j] = centring.factor[j] / moments.frame.factor[j];
   for (Index i = 0; i < d; ++i) {
-    result.squares[i] *= gains[i] * gains[i];
-    double* row = result.products.row(i);
+    scatter_.squares[i] *= gains[i] * gains[i];
+    double* row = scatter_.products.row(i);
     for (Index j = 0; j < d; ++j) row[j] *= gains[i] * gains[j];
   }
-  return result;
 }
 
 }  // namespace rankfold

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "operators/moments.hpp"
+#include "passes/passes.hpp"
+#include "rankfold/pca.hpp"
 
 namespace rankfold {
 
@@ -8,29 +9,31 @@ namespace rankfold {
 // working unit in which its most variable column has a deviation of about 1.
 class CentredTable {
  public:
-  // `degrees` is the variance's divisor, relative to the largest weight.
-  CentredTable(const Table& table, const SampleWeights& weights, Moments moments, bool centred,
-               bool scaled, double degrees);
-
-  Table table(Precision tiles = Precision::float64) {
-    return centring.apply(raw_, weights_, tiles);
-  }
+  // Takes the pass for the moments; with `tiles`, that also forms the scatter matrix. `degrees` is
+  // the variance's divisor, relative to the largest weight.
+  CentredTable(Passes& table, const TableProfile& profile, const SampleWeights& weights,
+               const PcaOptions& options, double degrees, std::optional<Precision> tiles);
 
   // A'A in the working unit, if the moments had their scatter. It can be taken once.
-  Scatter take_scatter();
-  Precision scatter_tiles() const { return moments_.tiles; }
+  Scatter take_scatter() { return std::move(scatter_); }
+  Precision scatter_tiles() const { return scatter_tiles_; }
 
+  Standardisation map() const { return {centring.affine(weights_), deviations.data()}; }
+
+  Passes& passes;
+  const TableProfile& profile;
   Centring centring;  // its shift is the rounded mean, and its factor 0 for a constant column
   Values deviations;  // of the stored columns
-  Values squares;     // of A's columns
   double unit = 1;    // A's entries are the centred, scaled ones times this
   double total = 0;   // A's sum of squares
   Index rank_bound;   // what constant columns and centring leave of the rank
 
  private:
-  Table raw_;
+  void keep_scatter(Moments& moments);
+
   const SampleWeights& weights_;
-  Moments moments_;
+  Scatter scatter_;
+  Precision scatter_tiles_ = Precision::float64;
 };
 
 }  // namespace rankfold

@@ -48,12 +48,12 @@ Index most_likely_rank(const Values& l, double n, double tie) {
 
 }  // namespace
 
-ComponentCount::ComponentCount(const PcaOptions& options, const Table& table,
+ComponentCount::ComponentCount(const PcaOptions& options, const TableProfile& table,
                                const SampleWeights& weights)
     : request_(options.n_components),
-      features_(table.cols()),
+      features_(table.cols),
       samples_(weights.total()),
-      precision_(table.precision()) {
+      precision_(table.precision) {
   // A weight of 2 is the row twice, here too.
   const double rows = std::max(double(weights.positive_rows), std::round(samples_));
   const Index most = Index(std::min(rows, double(features_)));

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "dense/table.hpp"
-#include "operators/sample_weights.hpp"
+#include "passes/passes.hpp"
 #include "rankfold/pca.hpp"
 
 namespace rankfold {
@@ -10,7 +9,8 @@ namespace rankfold {
 class ComponentCount {
  public:
   // Throws if the request does not suit the table.
-  ComponentCount(const PcaOptions& options, const Table& table, const SampleWeights& weights);
+  ComponentCount(const PcaOptions& options, const TableProfile& table,
+                 const SampleWeights& weights);
 
   // The count, if it does not depend on the spectrum.
   std::optional<Index> fixed() const;

@@ -1,6 +1,7 @@
 #include "rankfold/incremental_pca.hpp"
 
-#include "operators/running_moments.hpp"
+#include "passes/dense_passes.hpp"
+#include "passes/stream_passes.hpp"
 #include "runtime/require.hpp"
 #include "solvers/pca/planner.hpp"
 
@@ -15,14 +16,20 @@ void add(RunningMoments& total, RunningMoments part) {
   }
 }
 
+RunningMoments moments_of_batch(const Table& batch, const double* weights) {
+  require(batch.rows() > 0 && batch.cols() > 0, "The batch is empty.");
+  DensePasses passes(batch);
+  return running_moments(passes, batch.precision(), SampleWeights(weights, batch.rows()), true);
+}
+
 }  // namespace
 
 void IncrementalPca::partial_fit(View<const float> batch, const double* weights) {
-  add(moments, running_moments(batch, weights, true));
+  add(moments, moments_of_batch(batch, weights));
 }
 
 void IncrementalPca::partial_fit(View<const double> batch, const double* weights) {
-  add(moments, running_moments(batch, weights, true));
+  add(moments, moments_of_batch(batch, weights));
 }
 
 void IncrementalPca::merge(const IncrementalPca& other) {
@@ -32,7 +39,10 @@ void IncrementalPca::merge(const IncrementalPca& other) {
 template <class T>
 PcaModel<T> IncrementalPca::solve(const PcaOptions& options) const {
   require(options.centre, "Running moments are always centred.");
-  return fit_moments<T>(moments, options);
+  StreamPasses stream(moments);
+  PcaOptions of_matrix = options;
+  of_matrix.solver = PcaSolver::covariance_eigh;
+  return fit_table<T>(stream, stream.weights(), of_matrix);
 }
 
 template PcaModel<float> IncrementalPca::solve(const PcaOptions&) const;

@@ -2,6 +2,7 @@
 
 #include "dense/orthonormalise.hpp"
 #include "dense/products.hpp"
+#include "runtime/progress.hpp"
 #include "runtime/team.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/pca/accuracy.hpp"
@@ -12,7 +13,7 @@ namespace {
 // Directions without variance are arbitrary. Drawing them from a fixed seed makes them the same on
 // every route, whatever its rounding left there.
 Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& spectrum) {
-  const Index features = count_of(problem.data.squares);
+  const Index features = problem.data.profile.cols;
   Index found = std::min(spectrum.kept, spectrum.vectors.rows());
   const auto rounding = [&](Index i) {
     return problem.stable_allowance(0, spectrum.values[0]) +
@@ -22,9 +23,10 @@ Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& s
   Matrix axes = Matrix::uninitialised(spectrum.kept, features);
   const Span leading = axes.row_range(0, found), vectors = spectrum.vectors.row_range(0, found);
   Index orthonormal = found;
-  if (found > 0 && route.of_samples) {
+  if (found > 0 && route.side == Side::samples) {
     // v = A'u / s. Two of those overlap by the error in A A' over s_i s_j.
-    multiply(vectors, problem.data.table(), leading);
+    const PassScope pass;
+    problem.data.passes.product(problem.data.map(), Side::samples, vectors, leading);
     const bool overlap =
         route.tiles == Precision::float32 || spectrum.values[found - 1] < 1e-3 * spectrum.values[0];
     if (overlap) orthonormal = 0;
@@ -71,7 +73,7 @@ void set_components(PcaModel<T>& model, const CentredTable& data, const Matrix& 
     storage_error[j] = 4 * std::numeric_limits<T>::epsilon() * double(model.inverse_scale[j]) *
                        std::hypot(data.centring.shift[j], data.deviations[j]);
   }
-  require_memory(double(axes.rows()) * double(d) * (sizeof(T) + sizeof(double)));
+  require_memory(double(axes.rows()) * double(d) * sizeof(T));
   model.components.resize(axes.rows() * d);
   Team(axes.rows(), 100 * double(axes.rows() * d)).run([&](Index i, int) {
     double* axis = axes.row(i);
@@ -92,8 +94,8 @@ PcaModel<T> assemble_model(const PcaProblem& problem, const SampleWeights& weigh
                            const Route& route, Spectrum spectrum, double leftover_squares) {
   CentredTable& data = problem.data;
   PcaModel<T> model;
-  model.n_samples = data.table().rows();
-  model.n_features = data.table().cols();
+  model.n_samples = data.profile.rows;
+  model.n_features = data.profile.cols;
   model.n_components = spectrum.kept;
   model.weight = weights.total();
   model.ddof = problem.options.ddof;

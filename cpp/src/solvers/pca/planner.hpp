@@ -1,17 +1,12 @@
 #pragma once
 
-#include "dense/table.hpp"
-#include "rankfold/incremental_pca.hpp"
+#include "passes/passes.hpp"
+#include "rankfold/pca.hpp"
 
 namespace rankfold {
 
-// fit_pca, with the model's precision T free of the table's.
+// The PCA of any table. The model's precision T is free of the table's.
 template <class T>
-PcaModel<T> fit_table(const Table& table, const PcaOptions& options,
-                      const double* frequencies = nullptr);
-
-// Without `options.centre`, the moments must be about zero already.
-template <class T>
-PcaModel<T> fit_moments(const RunningMoments& moments, const PcaOptions& options);
+PcaModel<T> fit_table(Passes& table, const SampleWeights& weights, const PcaOptions& options);
 
 }  // namespace rankfold

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "operators/symmetric_operator.hpp"
+#include "runtime/progress.hpp"
 
 namespace rankfold {
 
@@ -14,6 +15,7 @@ class ProbedOperator final : public SymmetricOperator {
   double flops_per_vector() const override { return op_.flops_per_vector(); }
   bool is_factored() const override { return op_.is_factored(); }
   void apply(ConstSpan vectors, Span images) override {
+    const PassScope pass;
     op_.apply(vectors, images);
     if (first_.rows() == 0) first_ = Matrix(images);
   }

@@ -1,7 +1,7 @@
 // Which way to solve, and what to try when that misses the accuracy rule.
 #pragma once
 
-#include "dense/table.hpp"
+#include "passes/passes.hpp"
 #include "rankfold/pca.hpp"
 #include "solvers/pca/component_count.hpp"
 
@@ -9,19 +9,38 @@ namespace rankfold {
 
 struct Route {
   PcaSolver solver;
-  bool of_samples;  // factorises A A' or A' and maps back, instead of A'A or A
+  Side side;  // vectors of the samples' side are mapped back to the features at the end
   Precision tiles = Precision::float64;
   // The passes after which a direct route would have been cheaper, if there is one to turn to.
   std::optional<Index> pass_budget = std::nullopt;
 };
 
-Route first_route(const Table& table, const PcaOptions& options, const ComponentCount& request);
+// The routes of one fit, from the cheapest to the most accurate.
+class RoutePlan {
+ public:
+  RoutePlan(const TableProfile& table, PcaSolver asked, const ComponentCount& count);
 
-std::optional<Route> more_accurate_route(const Route& failed, const Table& table,
-                                         const PcaOptions& options, const ComponentCount& request);
+  Route first() const;
+  // What to try if this route fails. None is tried twice.
+  std::optional<Route> after(const Route& failed);
 
-// The passes that Lanczos may spend on a formed matrix before tridiagonalising it would have been
-// cheaper, if it is likely to need fewer.
-std::optional<Index> matrix_pass_budget(Index size, Index count, Precision tiles);
+  // The least memory that this route and its model take.
+  double bytes(const Route& route) const;
+
+ private:
+  Route squaring(Side side) const;
+  Route iterating(PcaSolver solver) const;
+  Route factorising() const { return {PcaSolver::full, table_.short_side()}; }
+  Route cheapest() const;
+  // Lanczos, if it is likely to cost less than this.
+  std::optional<Route> lanczos_within(double direct_cost) const;
+  bool squaring_is_futile() const;
+
+  TableProfile table_;
+  PcaSolver asked_;
+  std::optional<Index> fixed_count_;
+  Index likely_count_;
+  bool has_squared_ = false, has_iterated_ = false;
+};
 
 }  // namespace rankfold

@@ -4,8 +4,9 @@
 
 #include "dense/svd.hpp"
 #include "dense/symmetric_eigen.hpp"
-#include "operators/scatter_operator.hpp"
+#include "runtime/progress.hpp"
 #include "solvers/conventions.hpp"
+#include "solvers/iterative/costs.hpp"
 #include "solvers/iterative/eigenpairs.hpp"
 #include "solvers/pca/probed_operator.hpp"
 
@@ -75,19 +76,21 @@ RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double toler
 
 // "randomized" is the same iteration with a block as wide as the whole sketch. After q + 2 passes
 // its space holds that of a sketch with q power iterations.
-Spectrum by_iteration(const PcaProblem& problem, const Route& route, const Table& a) {
+Spectrum by_iteration(const PcaProblem& problem, const Route& route) {
+  CentredTable& data = problem.data;
+  const Index size = data.profile.size(route.side);
   const PcaOptions& asked = problem.options;
   LanczosOptions options;
   options.max_passes = asked.max_iter.value_or(route.pass_budget.value_or(0));
   if (route.pass_budget) options.max_passes = std::min(options.max_passes, *route.pass_budget);
   if (route.solver == PcaSolver::randomized) {
-    options.block = std::min(problem.count.fixed().value_or(kLanczosBlock), a.cols()) +
-                    std::min(asked.n_oversamples, a.cols());
+    options.block = std::min(problem.count.fixed().value_or(kLanczosBlock), size) +
+                    std::min(asked.n_oversamples, size);
     if (asked.iterated_power) options.max_passes = *asked.iterated_power + 2;
   }
   const bool by_name = asked.solver != PcaSolver::automatic;
-  ScatterOperator scatter(a);
-  ProbedOperator op(scatter);
+  const auto square = data.passes.square(data.map(), route.side);
+  ProbedOperator op(*square);
   Spectrum spectrum = from_ritz_pairs(
       problem,
       iterate(problem, op, by_name && asked.tol == 0 ? 0 : problem.allowed_error / 2, options));
@@ -98,7 +101,8 @@ Spectrum by_iteration(const PcaProblem& problem, const Route& route, const Table
 Spectrum of_matrix(const PcaProblem& problem, ConstSpan matrix, Precision tiles) {
   const Index rank = problem.data.rank_bound;
   const std::optional<Index> count = problem.count.fixed();
-  if (const auto budget = count ? matrix_pass_budget(matrix.rows, *count, tiles) : std::nullopt) {
+  if (const auto budget =
+          count ? cost::matrix_pass_budget(matrix.rows, *count, tiles) : std::nullopt) {
     SymmetricMatrixOperator op(matrix);
     LanczosOptions options;
     options.max_passes = *budget;
@@ -143,14 +147,39 @@ Spectrum by_squaring(const PcaProblem& problem, const Scatter& scatter, Precisio
   return spectrum;
 }
 
-Spectrum by_svd(const PcaProblem& problem, const Table& a) {
-  DenseSvd svd = thin_svd(a, Vectors::right);
+Scatter gram_matrix(CentredTable& data, Precision tiles) {
+  const PassScope pass;
+  return data.passes.gram(data.map(), tiles);
+}
+
+// A truncated factor falls short of the scatter by a positive semidefinite matrix. By Weyl's
+// inequality each value is then short by at most that matrix's norm, which its trace also bounds.
+void charge_truncation(Spectrum& spectrum, double total, double loss) {
+  const Index known = count_of(spectrum.values);
+  const double held = std::accumulate(spectrum.values.begin(), spectrum.values.end(), 0.0);
+  const double trace = std::max(0.0, total - held);
+  spectrum.errors = spectrum.residuals =
+      Values(spectrum.vectors.rows(), std::min(trace, loss * loss));
+  *spectrum.leftover += trace;
+  spectrum.stopped_short |= spectrum.kept > known;
+}
+
+Spectrum by_svd(const PcaProblem& problem, Side side) {
+  CentredTable& data = problem.data;
+  const PassScope pass;
+  const Factor factor = data.passes.factor(data.map(), side);
+  DenseSvd svd = thin_svd(factor.table, Vectors::right);
   for (double& value : svd.s) value *= value;
-  svd.vh.resize(vectors_needed(problem, svd.s), a.cols());
+  const Index known = count_of(svd.s);
+  svd.vh.resize(std::min(known, vectors_needed(problem, svd.s)), svd.vh.cols());
   Spectrum spectrum = spectrum_of(problem, std::move(svd.s), std::move(svd.vh));
-  for (Index i = spectrum.kept; i < count_of(spectrum.values); ++i) {
+  spectrum.leftover = 0;
+  for (Index i = count_of(spectrum.values) - 1; i >= spectrum.kept; --i) {
+    *spectrum.leftover += spectrum.values[i];
     spectrum.tail_squares += spectrum.values[i] * spectrum.values[i];
   }
+  if (factor.loss > 0) charge_truncation(spectrum, data.total, factor.loss);
+  if (!problem.count.fixed()) spectrum.kept = std::min(spectrum.kept, known);
   return spectrum;
 }
 
@@ -159,14 +188,20 @@ Spectrum by_svd(const PcaProblem& problem, const Table& a) {
 Spectrum solve(const PcaProblem& problem, const Route& route) {
   CentredTable& data = problem.data;
   if (data.rank_bound == 0 || problem.count.fixed() == 0) return spectrum_of(problem, {}, {});
-  if (route.solver == PcaSolver::covariance_eigh) {
-    return by_squaring(problem, data.take_scatter(), data.scatter_tiles());
+  switch (route.solver) {
+    case PcaSolver::covariance_eigh:
+      return by_squaring(problem, data.take_scatter(), data.scatter_tiles());
+    case PcaSolver::gram: {
+      // The working unit of float32 data may be beyond float32.
+      const Precision tiles =
+          std::abs(std::log2(data.unit)) < 100 ? route.tiles : Precision::float64;
+      return by_squaring(problem, gram_matrix(data, tiles), tiles);
+    }
+    case PcaSolver::full:
+      return by_svd(problem, route.side);
+    default:
+      return by_iteration(problem, route);
   }
-  // The working unit of float32 data may be beyond float32.
-  const Precision tiles = std::abs(std::log2(data.unit)) < 100 ? route.tiles : Precision::float64;
-  const Table a = route.of_samples ? data.table(tiles).transposed() : data.table(tiles);
-  if (route.solver == PcaSolver::gram) return by_squaring(problem, scatter(a, tiles), tiles);
-  return route.solver == PcaSolver::full ? by_svd(problem, a) : by_iteration(problem, route, a);
 }
 
 }  // namespace rankfold

@@ -30,8 +30,9 @@ struct Spectrum {
   Matrix vectors;
   // The variance that errors in the vectors move out of their span.
   double leakage = 0;
-  double total_error = 0;   // of the total, as far as it is not shared with the values
-  double tail_squares = 0;  // the sum of squares of the values left out, roughly
+  double total_error = 0;          // of the total, as far as it is not shared with the values
+  double tail_squares = 0;         // the sum of squares of the values left out, roughly
+  std::optional<double> leftover;  // their sum, if it is known without a subtraction
   Index passes = 1;
   bool stopped_short = false;
 };

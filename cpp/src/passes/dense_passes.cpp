@@ -1,0 +1,56 @@
+#include "passes/dense_passes.hpp"
+
+#include "operators/costs.hpp"
+#include "operators/linear_operators.hpp"
+#include "operators/scatter_operator.hpp"
+
+namespace rankfold {
+
+TableProfile DensePasses::profile() const {
+  const bool narrow = table_.precision() == Precision::float32;
+  TableProfile table{table_.rows(), table_.cols(), table_.precision(), Remains::entries, narrow};
+  const auto costs = [&](Side side) -> PassCosts {
+    const bool along_storage = (side == Side::features) == table_.rows_are_contiguous();
+    const double entry = !along_storage ? cost::kStridedEntry
+                         : narrow       ? cost::kStoredFloat32Entry
+                                        : cost::kStoredFloat64Entry;
+    return {cost::dense_square(table.entries(), table.size(side)), 0, entry * table.entries()};
+  };
+  table.features = costs(Side::features);
+  table.samples = costs(Side::samples);
+  return table;
+}
+
+Table DensePasses::oriented(const Standardisation& map, Side side) const {
+  const Table a = table_.mapped(map.affine);
+  return side == Side::features ? a : a.transposed();
+}
+
+Moments DensePasses::moments(const SampleWeights& weights, bool centre,
+                             std::optional<Precision> tiles) {
+  return rankfold::moments(table_, weights, centre, tiles);
+}
+
+Scatter DensePasses::gram(const Standardisation& map, Precision tiles) {
+  return scatter(MappedTable(table_, map.affine, tiles).table().transposed(), tiles);
+}
+
+// A is a factor of itself, and the SVD reduces it to a triangle if that saves time.
+Factor DensePasses::factor(const Standardisation& map, Side side) {
+  return Factor(oriented(map, side));
+}
+
+std::unique_ptr<SymmetricOperator> DensePasses::square(const Standardisation& map, Side side) {
+  return std::make_unique<ScatterOperator>(oriented(map, side));
+}
+
+void DensePasses::product(const Standardisation& map, Side from, ConstSpan vectors, Span images) {
+  if (!map.affine.shift) return TableOperator(oriented(map, from)).apply(vectors, images);
+  multiply(vectors, oriented(map, opposite(from)), images);
+}
+
+double DensePasses::squares_outside(const Standardisation& map, Side side, ConstSpan basis) {
+  return ScatterOperator(oriented(map, side)).squares_outside(basis);
+}
+
+}  // namespace rankfold

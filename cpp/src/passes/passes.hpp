@@ -1,0 +1,84 @@
+// All that the PCA planner knows of a table: its profile, and a few passes over it.
+//
+// The planner does not know who runs a pass. A dense view, a sparse matrix, a stream's summary and
+// Python's stores and Dask arrays each implement this class, and so each has every route.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "operators/running_moments.hpp"
+#include "operators/symmetric_operator.hpp"
+
+namespace rankfold {
+
+// In the unit of operators/costs.hpp, for one side.
+struct PassCosts {
+  double square = 0;      // forming that side's square in float64
+  double reading = 0;     // what a product with the square costs however few its vectors
+  double per_vector = 0;  // and what each vector adds
+
+  double of_vectors(Index count) const { return reading + per_vector * double(count); }
+};
+
+// A stream cannot be read again, so only a summary of its rows remains.
+enum class Remains { entries, scatter, factor };
+
+struct TableProfile {
+  Index rows, cols;
+  Precision precision;
+  Remains remains = Remains::entries;
+  bool has_float32_tiles = false;  // whether it can form a square in float32, at half the cost
+  PassCosts features = {}, samples = {};
+
+  Index size(Side side) const { return side == Side::features ? cols : rows; }
+  const PassCosts& costs(Side side) const { return side == Side::features ? features : samples; }
+  Side short_side() const { return rows < cols ? Side::samples : Side::features; }
+  double entries() const { return double(rows) * double(cols); }
+};
+
+// A matrix F whose F'F is one side's square S, found without forming S.
+struct Factor {
+  explicit Factor(const Table& borrowed) : table(borrowed) {}
+  explicit Factor(Matrix owned) : storage(std::move(owned)), table(ConstSpan(storage)) {}
+
+  Matrix storage;
+  Table table;
+  double loss = 0;  // if F has been truncated, 0 <= S - F'F <= loss^2 I
+};
+
+// Vectors lie in rows. A vector "of a side" has one entry for each of its features or samples.
+class Passes {
+ public:
+  virtual ~Passes() = default;
+
+  virtual TableProfile profile() const = 0;
+
+  // With `tiles`, also the scatter matrix, in the same pass. Without `centre`, the mean counts as
+  // zero. This is always the first pass, and the one that refuses entries that are not finite.
+  virtual Moments moments(const SampleWeights& weights, bool centre,
+                          std::optional<Precision> tiles) = 0;
+
+  // A A'. Only `squares`, `products` and `rounding` are set.
+  virtual Scatter gram(const Standardisation& map, Precision tiles) = 0;
+
+  virtual Factor factor(const Standardisation& map, Side side) = 0;
+
+  // v -> A'(A v), or u -> A(A'u). It borrows from this and from the map's arrays.
+  virtual std::unique_ptr<SymmetricOperator> square(const Standardisation& map, Side side) = 0;
+
+  // Takes vectors of one side to the other: v -> A v, or u -> A'u.
+  virtual void product(const Standardisation& map, Side from, ConstSpan vectors, Span images) = 0;
+
+  // The sum of squares of A outside the span of orthonormal vectors, free of cancellation.
+  virtual double squares_outside(const Standardisation& map, Side side, ConstSpan basis) = 0;
+};
+
+// Always in float64: a stream cannot be read again if float32 should prove too coarse.
+inline RunningMoments running_moments(Passes& batch, Precision stored, const SampleWeights& weights,
+                                      bool with_scatter) {
+  const auto tiles = with_scatter ? std::optional(Precision::float64) : std::nullopt;
+  return as_running(batch.moments(weights, true, tiles), weights, stored);
+}
+
+}  // namespace rankfold
