@@ -2,7 +2,7 @@ find_package(pybind11 CONFIG REQUIRED)
 
 # One translation unit, so that pybind11's headers are compiled once.
 pybind11_add_module(_core NO_EXTRAS module.cpp numpy_lapack.cpp pca.cpp projection.cpp
-                    stacks.cpp iterative.cpp moments.cpp sparse.cpp)
+                    stacks.cpp iterative.cpp moments.cpp tables.cpp callback_passes.cpp)
 set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 rankfold_configure(_core)
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O2>)

@@ -1,4 +1,4 @@
-// Between NumPy arrays and views, and between the interpreter and long calls.
+// Between NumPy arrays and views.
 #pragma once
 
 #include <pybind11/numpy.h>
@@ -9,22 +9,18 @@
 #include <vector>
 
 #include "dense/table.hpp"
+#include "gil.hpp"
 #include "rankfold/rankfold.hpp"
 
 namespace rankfold::python {
-
-namespace py = pybind11;
 
 void bind_pca(py::module_& module);
 void bind_projection(py::module_& module);
 void bind_stacks(py::module_& module);
 void bind_iterative(py::module_& module);
 void bind_moments(py::module_& module);
-void bind_sparse(py::module_& module);
+void bind_tables(py::module_& module);
 void lend_numpy_lapack();
-
-// From a Moments tuple.
-RunningMoments moments_of(const py::tuple& fields);
 
 template <class T>
 std::optional<T> optional_of(py::handle value) {
@@ -85,6 +81,10 @@ inline Table table_of(py::handle array) {
                       [&](auto entry) { return Table(view_of<const decltype(entry)>(array)); });
 }
 
+inline Precision precision_of(py::handle dtype) {
+  return dtype.attr("itemsize").cast<int>() == 4 ? Precision::float32 : Precision::float64;
+}
+
 // Subclasses are left to Python, since they may mask entries.
 inline bool is_plain_array(py::handle object) {
   static PyTypeObject* const ndarray = Py_TYPE(py::array_t<double>(0).ptr());
@@ -107,13 +107,12 @@ const T* vector_of(py::handle object, Index count) {
   return view.data;
 }
 
-// An array over the view's memory, which must outlive it.
+// An array over the view's memory, which must outlive it unless `base` owns it.
 template <class T>
-py::array borrowed(View<T> view) {
+py::array borrowed(View<T> view, py::handle base = Py_None) {
   constexpr Index kEntry = sizeof(double);
   return py::array_t<double>({view.rows, view.cols},
-                             {view.row_stride * kEntry, view.col_stride * kEntry}, view.data,
-                             py::none());
+                             {view.row_stride * kEntry, view.col_stride * kEntry}, view.data, base);
 }
 
 template <class Out, class Container>
@@ -123,28 +122,52 @@ py::array_t<Out> copy_to_array(const Container& values) {
   return array;
 }
 
-inline py::object copy_to_array(const Matrix& matrix) {
-  return borrowed(matrix.span()).attr("copy")();
+// A float64 array of the target's shape. One that came over a network need not be aligned.
+inline void copy_from(py::handle source, Span target) {
+  const py::object aligned =
+      try_view<const double>(source) ? py::object(as_array(source)) : call(source.attr("copy"));
+  const ConstSpan entries = view_of<const double>(aligned);
+  if (entries.rows != target.rows || entries.cols != target.cols) {
+    throw py::value_error("An array does not have the shape that was expected.");
+  }
+  copy(entries, target);
+}
+
+inline py::object copy_to_array(ConstSpan source) {
+  py::array_t<double> array({source.rows, source.cols});
+  copy(source, row_major(array.mutable_data(), source.rows, source.cols));
+  return std::move(array);
+}
+
+// Keeps `value` alive for the array that has the result as its base.
+template <class Owned>
+py::capsule owner_of(Owned value) {
+  auto owned = std::make_unique<Owned>(std::move(value));
+  py::capsule base(owned.get(), [](void* p) { delete static_cast<Owned*>(p); });
+  owned.release();
+  return base;
 }
 
 template <class T>
 py::array_t<T> move_to_array(std::vector<T> values, Index rows, Index cols) {
-  auto owner = std::make_unique<std::vector<T>>(std::move(values));
-  const py::capsule base(owner.get(), [](void* p) { delete static_cast<std::vector<T>*>(p); });
-  return py::array_t<T>({rows, cols}, owner.release()->data(), base);
+  const T* entries = values.data();
+  return py::array_t<T>({rows, cols}, entries, owner_of(std::move(values)));
 }
 
-// Runs `job` without the GIL, and lets Ctrl-C stop it. A tiny job keeps the GIL, since taking it
-// back can cost a whole switch interval.
-template <class Job>
-auto run_released(double flops, Job job) {
-  if (flops < 1e5) return job();
-  const InterruptScope interruptible([] {
-    const py::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-  });
-  const py::gil_scoped_release released;
-  return job();
+// A short vector is quicker to copy than to hand over.
+template <class T>
+py::object move_to_array(std::vector<T> values) {
+  constexpr Index kLongestCopied = 4096;
+  const Index count = count_of(values);
+  if (count <= kLongestCopied) return copy_to_array<T>(values);
+  const T* entries = values.data();
+  return py::array_t<T>(count, entries, owner_of(std::move(values)));
+}
+
+// The array's rows keep their padding.
+inline py::object move_to_array(Matrix matrix) {
+  const Span entries = matrix;
+  return borrowed(entries, owner_of(std::move(matrix)));
 }
 
 }  // namespace rankfold::python

@@ -1,32 +1,16 @@
 // The solvers that take an array or an Operator.
-#include "bridge.hpp"
 #include "solvers/iterative/eigenpairs.hpp"
+#include "solvers/matrices/truncated_svd.hpp"
+#include "tables.hpp"
 
 namespace rankfold::python {
 namespace {
 
 // The callable gets a copy, which it may keep or change.
 void call_on_rows(py::handle callable, ConstSpan vectors, Span images) {
-  const py::gil_scoped_acquire gil;
-  borrowed(images)[py::ellipsis()] = callable(borrowed(vectors).attr("copy")());
+  const WithGil gil;
+  copy_from(call(callable, copy_to_array(vectors)), images);
 }
-
-// Borrows a Python callable that applies A'A.
-class CallbackScatter final : public SymmetricOperator {
- public:
-  CallbackScatter(py::handle callable, Index size, double flops)
-      : callable_(callable), size_(size), flops_(flops) {}
-
-  Index size() const override { return size_; }
-  void apply(ConstSpan vectors, Span images) override { call_on_rows(callable_, vectors, images); }
-  double flops_per_vector() const override { return flops_; }
-  bool is_factored() const override { return true; }
-
- private:
-  py::handle callable_;
-  Index size_;
-  double flops_;
-};
 
 // Borrows a Python Operator, and takes the GIL for each product.
 class CallbackOperator final : public LinearOperator {
@@ -66,8 +50,16 @@ auto with_matrix(py::handle matrix, Job job) {
 py::tuple bound_truncated_svd(py::handle a, Index k, double tol, py::handle max_iter,
                               std::uint64_t seed) {
   const TruncatedSvdOptions options{tol, optional_of<Index>(max_iter), seed};
-  TruncatedSvd found =
-      with_matrix(a, [&](auto& matrix) { return truncated_svd(matrix, k, options); });
+  const auto solve = [&](auto& matrix) {
+    return run_released(HUGE_VAL, [&] { return truncated_svd(matrix, k, options); });
+  };
+  TruncatedSvd found;
+  if (is_record(a, RANKFOLD_NAME("Operator"))) {
+    CallbackOperator op(a);
+    found = solve(op);
+  } else {
+    found = solve(*bind_table(a).passes);
+  }
   const Index m = Index(found.u.size()) / k, n = Index(found.vh.size()) / k;
   return py::make_tuple(move_to_array(std::move(found.u), m, k), copy_to_array<double>(found.s),
                         move_to_array(std::move(found.vh), k, n),
@@ -87,26 +79,6 @@ py::tuple bound_power_iteration(py::handle a, Index k, py::handle x0, double tol
                         copy_to_array<Index>(found.iterations), found.converged);
 }
 
-// `settings` is an Iteration tuple.
-py::tuple bound_iterate(py::handle scatter, py::handle goal, const py::tuple& settings) {
-  CallbackScatter op(scatter, settings[0].cast<Index>(), settings[1].cast<double>());
-  const PcaSolver solver = solver_named(settings[2].cast<std::string_view>()).value();
-  const LanczosOptions options{optional_of<Index>(settings[3]).value_or(kLanczosBlock),
-                               optional_of<Index>(settings[4]).value_or(0),
-                               settings[5].cast<std::uint64_t>(), settings[6].cast<Index>()};
-  const auto ask = [&](const Values& values) {
-    const py::gil_scoped_acquire gil;
-    const auto [count, tolerance] =
-        goal(copy_to_array<double>(values)).cast<std::pair<Index, double>>();
-    return LanczosGoal{count, tolerance};
-  };
-  const RitzPairs found =
-      run_released(HUGE_VAL, [&] { return iterated_eigenpairs(op, solver, ask, options); });
-  return py::make_tuple(copy_to_array<double>(found.values), copy_to_array<double>(found.residuals),
-                        copy_to_array<double>(found.rounding), copy_to_array(found.vectors),
-                        found.passes, found.converged);
-}
-
 py::tuple bound_eigenpairs(py::handle symmetric, Index count, std::uint64_t seed) {
   const ConstSpan a = view_of<const double>(symmetric);
   if (a.rows != a.cols || a.col_stride != 1 || count < 1 || count > a.rows) {
@@ -120,7 +92,6 @@ py::tuple bound_eigenpairs(py::handle symmetric, Index count, std::uint64_t seed
 }  // namespace
 
 void bind_iterative(py::module_& module) {
-  module.def("iterate", bound_iterate);
   module.def("eigenpairs", bound_eigenpairs);
   module.def("truncated_svd", bound_truncated_svd);
   module.def("power_iteration", bound_power_iteration);

@@ -1,5 +1,5 @@
-#include "bridge.hpp"
 #include "dense/svd.hpp"
+#include "records.hpp"
 
 // Many extensions are called _core. threadpoolctl tells this one by its symbol.
 extern "C" PYBIND11_EXPORT void rankfold_extension() {}
@@ -10,6 +10,7 @@ PYBIND11_MODULE(_core, module) {
   // pybind11 lets go of the GIL when it first loads NumPy's API, which must not happen later inside
   // the initialiser of a static.
   python::is_plain_array(python::py::none());
+  python::protocol = python::py::module_::import("rankfold._backend.protocol").release();
   module.def("instruction_set", instruction_set);
   module.def("num_threads", num_threads);
   module.def("set_num_threads", set_num_threads);
@@ -19,7 +20,7 @@ PYBIND11_MODULE(_core, module) {
   python::bind_stacks(module);
   python::bind_iterative(module);
   python::bind_moments(module);
-  python::bind_sparse(module);
+  python::bind_tables(module);
   python::lend_numpy_lapack();
   module.def("set_svd_method", [](int method) { set_svd_method(SvdMethod(method)); });
 }

@@ -1,46 +1,24 @@
-// Passes that summarise a table.
-#include "bridge.hpp"
+// Summaries of a table: moments, and the scatter by class.
 #include "operators/class_scatter.hpp"
 #include "operators/running_moments.hpp"
+#include "records.hpp"
 
 namespace rankfold::python {
 namespace {
 
-std::vector<double> copy_of(py::handle array) {
+Values values_from(py::handle array) {
   if (array.is_none()) return {};
-  // Arrays that came over a network need not be aligned.
-  const py::object aligned =
-      try_view<const double>(array) ? py::object(as_array(array)) : array.attr("copy")();
-  const View<const double> view = view_of<const double>(aligned);
-  std::vector<double> values(view.rows * view.cols);
-  copy(view, row_major(values.data(), view.rows, view.cols));
+  const Index rows = as_array(array).ndim() == 2 ? as_array(array).shape(0) : 1;
+  Values values(as_array(array).size());
+  if (!values.empty()) copy_from(array, row_major(values.data(), rows, count_of(values) / rows));
   return values;
 }
 
-py::tuple tuple_of(RunningMoments moments) {
-  const Index d = Index(moments.shift.size());
-  py::object scatter = py::none();
-  if (!moments.scatter.empty()) scatter = move_to_array(std::move(moments.scatter), d, d);
-  return py::make_tuple(moments.weight, moments.rows, moments.single, moments.rounding,
-                        copy_to_array<double>(moments.shift), copy_to_array<double>(moments.factor),
-                        copy_to_array<double>(moments.residue),
-                        copy_to_array<double>(moments.squares), scatter);
-}
-
-py::tuple bound_moments(py::handle x, py::handle weights, bool with_scatter) {
-  const Table table = table_of(x);
-  const double* frequencies =
-      weights.is_none() ? nullptr : vector_of<double>(weights, table.rows());
-  const double flops = double(table.rows()) * double(table.cols()) * double(table.cols() + 16);
-  return tuple_of(
-      run_released(flops, [&] { return running_moments(table, frequencies, with_scatter); }));
-}
-
-py::tuple bound_merge_moments(const py::tuple& first, const py::tuple& second) {
-  RunningMoments sum = moments_of(first);
-  const RunningMoments other = moments_of(second);
+py::object bound_merge_moments(py::handle first, py::handle second) {
+  RunningMoments sum = moments_from(first);
+  const RunningMoments other = moments_from(second);
   run_released(double(sum.scatter.size()), [&] { merge_moments(sum, other); });
-  return tuple_of(std::move(sum));
+  return record_of(std::move(sum));
 }
 
 py::tuple bound_class_scatter(py::handle x, py::handle labels, py::handle shifts,
@@ -60,16 +38,39 @@ py::tuple bound_class_scatter(py::handle x, py::handle labels, py::handle shifts
 
 }  // namespace
 
-RunningMoments moments_of(const py::tuple& fields) {
-  RunningMoments moments{fields[0].cast<double>(), fields[1].cast<Index>(), fields[2].cast<bool>(),
-                         fields[3].cast<double>(), copy_of(fields[4]),      copy_of(fields[5]),
-                         copy_of(fields[6]),       copy_of(fields[7]),      copy_of(fields[8])};
+RunningMoments moments_from(py::handle record) {
+  RunningMoments moments;
+  moments.weight = record.attr(RANKFOLD_NAME("weight")).cast<double>();
+  moments.rows = record.attr(RANKFOLD_NAME("rows")).cast<Index>();
+  moments.single = record.attr(RANKFOLD_NAME("single")).cast<bool>();
+  moments.rounding = record.attr(RANKFOLD_NAME("rounding")).cast<double>();
+  moments.shift = values_from(record.attr(RANKFOLD_NAME("shift")));
+  moments.factor = values_from(record.attr(RANKFOLD_NAME("factor")));
+  moments.residue = values_from(record.attr(RANKFOLD_NAME("residue")));
+  moments.squares = values_from(record.attr(RANKFOLD_NAME("squares")));
+  moments.scatter = values_from(record.attr(RANKFOLD_NAME("scatter")));
   require_consistent(moments);
   return moments;
 }
 
+py::object record_of(RunningMoments moments) {
+  const Index d = count_of(moments.shift);
+  py::dict fields;
+  fields[RANKFOLD_NAME("weight")] = moments.weight;
+  fields[RANKFOLD_NAME("rows")] = moments.rows;
+  fields[RANKFOLD_NAME("single")] = moments.single;
+  fields[RANKFOLD_NAME("rounding")] = moments.rounding;
+  fields[RANKFOLD_NAME("shift")] = move_to_array(std::move(moments.shift));
+  fields[RANKFOLD_NAME("factor")] = move_to_array(std::move(moments.factor));
+  fields[RANKFOLD_NAME("residue")] = move_to_array(std::move(moments.residue));
+  fields[RANKFOLD_NAME("squares")] = move_to_array(std::move(moments.squares));
+  fields[RANKFOLD_NAME("scatter")] = moments.scatter.empty()
+                                         ? py::object(py::none())
+                                         : move_to_array(std::move(moments.scatter), d, d);
+  return record(RANKFOLD_NAME("Moments"), fields);
+}
+
 void bind_moments(py::module_& module) {
-  module.def("moments", bound_moments);
   module.def("merge_moments", bound_merge_moments);
   module.def("class_scatter", bound_class_scatter);
 }

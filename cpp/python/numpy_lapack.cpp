@@ -4,18 +4,11 @@
 namespace rankfold::python {
 namespace {
 
-void copy_out(py::handle source, View<double> target) {
-  const View<const double> from = view_of<const double>(source);
-  for (Index i = 0; i < target.rows; ++i) {
-    for (Index j = 0; j < target.cols; ++j) target(i, j) = from(i, j);
-  }
-}
-
 py::handle linalg;  // kept for the life of the process
 
 template <class Job>
 bool with_linalg(Job job) {
-  const py::gil_scoped_acquire gil;
+  const WithGil gil;
   try {
     job();
     return true;
@@ -27,22 +20,22 @@ bool with_linalg(Job job) {
 
 bool numpy_svd(View<const double> a, View<double> u, double* s, View<double> vh) {
   return with_linalg([&] {
-    const py::object result = linalg.attr("svd")(borrowed(a), u.cols > a.cols, u.cols > 0);
-    if (u.cols == 0) return copy_out(result, row_major(s, 1, a.cols));
-    copy_out(result[py::int_(0)], u);
-    copy_out(result[py::int_(1)], row_major(s, 1, a.cols));
-    copy_out(result[py::int_(2)], vh);
+    const py::object result = call(linalg.attr("svd"), borrowed(a), u.cols > a.cols, u.cols > 0);
+    if (u.cols == 0) return copy_from(result, row_major(s, 1, a.cols));
+    copy_from(result[py::int_(0)], u);
+    copy_from(result[py::int_(1)], row_major(s, 1, a.cols));
+    copy_from(result[py::int_(2)], vh);
   });
 }
 
 // NumPy's values ascend, and its vectors are columns.
 bool numpy_symmetric_eigen(View<const double> a, double* values, View<double> vectors) {
   return with_linalg([&] {
-    const py::tuple result = linalg.attr("eigh")(borrowed(a));
+    const py::tuple result = call(linalg.attr("eigh"), borrowed(a));
     const Index size = a.rows;
-    copy_out(result[0], {values + size - 1, 1, size, 0, -1});
-    copy_out(result[1],
-             {vectors.row(size - 1), size, size, vectors.col_stride, -vectors.row_stride});
+    copy_from(result[0], {values + size - 1, 1, size, 0, -1});
+    copy_from(result[1],
+              {vectors.row(size - 1), size, size, vectors.col_stride, -vectors.row_stride});
   });
 }
 

@@ -1,72 +1,95 @@
+#include "passes/stream_passes.hpp"
 #include "solvers/pca/planner.hpp"
-
-#include "bridge.hpp"
+#include "tables.hpp"
 
 namespace rankfold::python {
 namespace {
 
-// From a PcaSettings tuple.
-PcaOptions options_from(const py::tuple& settings) {
+PcaOptions options_from(py::handle settings) {
   PcaOptions options;
-  const py::object count = settings[0];
+  const py::object count = settings.attr(RANKFOLD_NAME("n_components"));
   if (py::isinstance<py::int_>(count)) options.n_components = count.cast<Index>();
   if (py::isinstance<py::float_>(count)) options.n_components = VarianceShare{count.cast<double>()};
   if (py::isinstance<py::str>(count)) options.n_components = MostLikely{};
-  options.scale = settings[1].cast<bool>();
-  options.ddof = settings[2].cast<double>();
-  options.solver = solver_named(settings[3].cast<std::string_view>()).value();
-  options.tol = settings[4].cast<double>();
-  options.max_iter = optional_of<Index>(settings[5]);
-  options.iterated_power = optional_of<Index>(settings[6]);
-  options.n_oversamples = settings[7].cast<Index>();
-  options.seed = settings[8].cast<std::uint64_t>();
-  options.centre = settings[9].cast<bool>();
+  options.scale = settings.attr(RANKFOLD_NAME("scale")).cast<bool>();
+  options.ddof = settings.attr(RANKFOLD_NAME("ddof")).cast<double>();
+  const py::object solver = settings.attr(RANKFOLD_NAME("solver"));
+  options.solver = solver_named(solver.cast<std::string_view>()).value();
+  options.tol = settings.attr(RANKFOLD_NAME("tol")).cast<double>();
+  options.max_iter = optional_of<Index>(settings.attr(RANKFOLD_NAME("max_iter")));
+  options.iterated_power = optional_of<Index>(settings.attr(RANKFOLD_NAME("iterated_power")));
+  options.n_oversamples = settings.attr(RANKFOLD_NAME("n_oversamples")).cast<Index>();
+  options.seed = settings.attr(RANKFOLD_NAME("seed")).cast<std::uint64_t>();
+  options.centre = settings.attr(RANKFOLD_NAME("centre")).cast<bool>();
   return options;
 }
 
-// To the fields of a PcaFit tuple.
 template <class T>
-py::tuple fields_of(PcaModel<T> model) {
+py::object record_of_model(PcaModel<T> model) {
   const PcaAccuracy& accuracy = model.accuracy;
-  return py::make_tuple(
-      move_to_array(std::move(model.components), model.n_components, model.n_features),
-      copy_to_array<T>(model.mean), copy_to_array<T>(model.scale),
-      copy_to_array<T>(model.inverse_scale), copy_to_array<T>(model.mean_residue),
-      copy_to_array<T>(model.whitening), copy_to_array<T>(model.explained_variance),
-      copy_to_array<T>(model.explained_variance_ratio), copy_to_array<T>(model.singular_values),
-      copy_to_array<double>(model.deviations), copy_to_array<double>(model.feature_deviations),
-      model.total_variance, model.residual_sum_of_squares, model.noise_deviation,
-      model.residual_peak, model.residual_concentration, model.weight, name_of(model.solver),
-      model.iterations, accuracy.converged, copy_to_array<double>(accuracy.variance_error),
-      copy_to_array<double>(accuracy.angle_error), copy_to_array<bool>(accuracy.tied),
-      accuracy.subspace_unique);
+  py::dict fit;
+  fit[RANKFOLD_NAME("components")] =
+      move_to_array(std::move(model.components), model.n_components, model.n_features);
+  fit[RANKFOLD_NAME("mean")] = move_to_array(std::move(model.mean));
+  fit[RANKFOLD_NAME("scale")] = move_to_array(std::move(model.scale));
+  fit[RANKFOLD_NAME("inverse_scale")] = move_to_array(std::move(model.inverse_scale));
+  fit[RANKFOLD_NAME("mean_residue")] = move_to_array(std::move(model.mean_residue));
+  fit[RANKFOLD_NAME("whitening")] = copy_to_array<T>(model.whitening);
+  fit[RANKFOLD_NAME("explained_variance")] = copy_to_array<T>(model.explained_variance);
+  fit[RANKFOLD_NAME("explained_variance_ratio")] = copy_to_array<T>(model.explained_variance_ratio);
+  fit[RANKFOLD_NAME("singular_values")] = copy_to_array<T>(model.singular_values);
+  fit[RANKFOLD_NAME("deviations")] = copy_to_array<double>(model.deviations);
+  fit[RANKFOLD_NAME("feature_deviations")] = move_to_array(std::move(model.feature_deviations));
+  fit[RANKFOLD_NAME("total_variance")] = model.total_variance;
+  fit[RANKFOLD_NAME("residual_sum_of_squares")] = model.residual_sum_of_squares;
+  fit[RANKFOLD_NAME("noise_deviation")] = model.noise_deviation;
+  fit[RANKFOLD_NAME("residual_peak")] = model.residual_peak;
+  fit[RANKFOLD_NAME("residual_concentration")] = model.residual_concentration;
+  fit[RANKFOLD_NAME("rows")] = model.n_samples;
+  fit[RANKFOLD_NAME("weight")] = model.weight;
+  fit[RANKFOLD_NAME("solver")] = name_of(model.solver);
+  fit[RANKFOLD_NAME("iterations")] = model.iterations;
+  fit[RANKFOLD_NAME("converged")] = accuracy.converged;
+  fit[RANKFOLD_NAME("variance_error")] = copy_to_array<double>(accuracy.variance_error);
+  fit[RANKFOLD_NAME("angle_error")] = copy_to_array<double>(accuracy.angle_error);
+  fit[RANKFOLD_NAME("tied")] = copy_to_array<bool>(accuracy.tied);
+  fit[RANKFOLD_NAME("subspace_unique")] = accuracy.subspace_unique;
+  return record(RANKFOLD_NAME("PcaFit"), fit);
 }
 
-template <class T>
-py::tuple fit_as(py::handle x, py::handle weights, const PcaOptions& options) {
-  const View<const T> table = view_of<const T>(x);
-  const double* frequencies = weights.is_none() ? nullptr : vector_of<double>(weights, table.rows);
-  const double flops = double(table.rows) * double(table.cols) * double(table.cols + 16);
-  return fields_of(run_released(flops, [&] { return fit_pca(table, options, frequencies); }));
+py::object fit_as(Precision precision, Passes& table, const SampleWeights& weights,
+                  const PcaOptions& options, double flops) {
+  const auto fit = [&](auto entry) {
+    return record_of_model(
+        run_released(flops, [&] { return fit_table<decltype(entry)>(table, weights, options); }));
+  };
+  return precision == Precision::float32 ? fit(float{}) : fit(double{});
+}
+
+py::object bound_fit_pca(py::handle x, py::handle weights, py::handle settings,
+                         py::handle progress) {
+  const BoundTable table = bind_table(x);
+  const ProgressCallback listening(progress);
+  return fit_as(table.precision, *table.passes, table.weights_from(weights), options_from(settings),
+                table.flops);
+}
+
+py::object bound_fit_stream(py::handle summary, py::handle sketch, py::handle settings) {
+  const RunningMoments moments = moments_from(summary);
+  std::optional<TruncatedFactor> factor;
+  if (!sketch.is_none()) {
+    factor = {view_of<const double>(sketch.attr("factor")), sketch.attr("loss").cast<double>()};
+  }
+  StreamPasses stream(moments, factor);
+  return fit_as(stream.profile().precision, stream, stream.weights(), options_from(settings),
+                HUGE_VAL);
 }
 
 }  // namespace
 
 void bind_pca(py::module_& module) {
-  module.def("fit_moments", [](const py::tuple& moments, const py::tuple& settings) {
-    const RunningMoments summary = moments_of(moments);
-    const PcaOptions options = options_from(settings);
-    const auto solve_as = [&](auto entry) {
-      return fields_of(
-          run_released(HUGE_VAL, [&] { return fit_moments<decltype(entry)>(summary, options); }));
-    };
-    return summary.single ? solve_as(float{}) : solve_as(double{});
-  });
-  module.def("fit_pca", [](py::handle x, py::handle weights, const py::tuple& settings) {
-    const PcaOptions options = options_from(settings);
-    return by_precision(x,
-                        [&](auto entry) { return fit_as<decltype(entry)>(x, weights, options); });
-  });
+  module.def("fit_pca", bound_fit_pca);
+  module.def("fit_stream", bound_fit_stream);
 }
 
 }  // namespace rankfold::python

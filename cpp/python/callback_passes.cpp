@@ -1,0 +1,132 @@
+// The planner's passes, run by a Python object that has the BlockPasses protocol.
+#include "operators/costs.hpp"
+#include "tables.hpp"
+
+namespace rankfold::python {
+namespace {
+
+class CallbackPasses final : public Passes {
+ public:
+  explicit CallbackPasses(py::handle passes) : passes_(passes) {
+    std::tie(profile_.rows, profile_.cols) = passes.attr("shape").cast<std::pair<Index, Index>>();
+    profile_.precision = precision_of(passes.attr("dtype"));
+    const double entries = profile_.entries(), one_reading = cost::kFetchedEntry * entries;
+    for (const Side side : {Side::features, Side::samples}) {
+      const auto reading = [&](const char* method) {
+        return one_reading * call(passes.attr(method), side == Side::samples).cast<double>();
+      };
+      (side == Side::features ? profile_.features : profile_.samples) = {
+          cost::dense_square(entries, profile_.size(side)) + reading("readings_to_square"),
+          reading("readings_to_apply"), cost::kStridedEntry * entries};
+    }
+  }
+
+  TableProfile profile() const override { return profile_; }
+
+  Moments moments(const SampleWeights& weights, bool centre,
+                  std::optional<Precision> tiles) override {
+    const WithGil gil;
+    Values relative = weights.roots;
+    for (double& weight : relative) weight *= weight;
+    const py::object given = relative.empty() ? py::none() : move_to_array(std::move(relative));
+    RunningMoments found = moments_from(call(passes_.attr("moments"), given, tiles.has_value()));
+    return as_moments(std::move(found), 1, centre);
+  }
+
+  Scatter gram(const Standardisation& map, Precision) override {
+    const WithGil gil;
+    const py::object found = call(passes_.attr("gram"), record_of(map));
+    const Index n = profile_.rows;
+    const double* squares = vector_of<double>(found.attr("squares"), n);
+    Scatter result{{},
+                   Values(squares, squares + n),
+                   {},
+                   Matrix::uninitialised(n, n),
+                   found.attr("rounding").cast<double>()};
+    copy_from(found.attr("products"), result.products);
+    return result;
+  }
+
+  Factor factor(const Standardisation& map, Side side) override {
+    const WithGil gil;
+    const py::object found = call(passes_.attr("factor"), record_of(map), side == Side::samples);
+    // Rows of zeros make up a square where the table had fewer lines.
+    const ConstSpan rows = view_of<const double>(found);
+    Matrix square(profile_.size(side), profile_.size(side));
+    copy_from(found, square.row_range(0, std::min(rows.rows, square.rows())));
+    return Factor(std::move(square));
+  }
+
+  std::unique_ptr<SymmetricOperator> square(const Standardisation& map, Side side) override {
+    const WithGil gil;
+    square_map_ = record_of(map);
+    return std::make_unique<Square>(*this, side);
+  }
+
+  void product(const Standardisation& map, Side from, ConstSpan vectors, Span images) override {
+    const WithGil gil;
+    apply("product", record_of(map), from, vectors, images);
+  }
+
+  double squares_outside(const Standardisation& map, Side side, ConstSpan basis) override {
+    const WithGil gil;
+    return call(passes_.attr("squares_outside"), record_of(map), side == Side::samples,
+                copy_to_array(basis))
+        .cast<double>();
+  }
+
+ private:
+  class Square final : public SymmetricOperator {
+   public:
+    Square(CallbackPasses& table, Side side) : table_(table), side_(side) {}
+
+    Index size() const override { return table_.profile_.size(side_); }
+    bool is_factored() const override { return true; }
+    double flops_per_vector() const override {
+      return 2 * table_.profile_.costs(side_).of_vectors(kernels::kFewVectors) /
+             kernels::kFewVectors;
+    }
+    void apply(ConstSpan vectors, Span images) override {
+      const WithGil gil;
+      table_.apply("square_images", table_.square_map_, side_, vectors, images);
+    }
+
+   private:
+    CallbackPasses& table_;
+    Side side_;
+  };
+
+  void apply(const char* method, py::handle map, Side side, ConstSpan vectors, Span images) const {
+    copy_from(call(passes_.attr(method), map, side == Side::samples, copy_to_array(vectors)),
+              images);
+  }
+
+  // A ColumnMap of copies, since a traceback or a Dask graph may outlive the fit.
+  py::object record_of(const Standardisation& map) const {
+    const auto copied = [](const double* values, Index count) {
+      return values ? move_to_array(Values(values, values + count)) : py::none();
+    };
+    if (!map.affine.shift) return py::none();
+    py::dict fields;
+    fields["shift"] = copied(map.affine.shift, profile_.cols);
+    fields["factor"] = copied(map.affine.factor, profile_.cols);
+    fields["residue"] = copied(map.affine.residue, profile_.cols);
+    fields["deviations"] = copied(map.deviations, profile_.cols);
+    fields["roots"] = copied(map.affine.weight, profile_.rows);
+    return record(RANKFOLD_NAME("ColumnMap"), fields);
+  }
+
+  py::handle passes_;
+  TableProfile profile_{};
+  py::object square_map_;  // held here, since the operator is destroyed without the GIL
+};
+
+}  // namespace
+
+BoundTable bind_callbacks(py::handle passes) {
+  auto table = std::make_unique<CallbackPasses>(passes);
+  const TableProfile profile = table->profile();
+  return {std::move(table), profile.rows, profile.cols, profile.precision, HUGE_VAL};
+}
+
+}  // namespace rankfold::python

@@ -1,0 +1,152 @@
+// Arrays and sparse matrices as Passes, and those as a Python class. Python applies that to each
+// block of a larger table.
+#include "tables.hpp"
+
+#include "dense/reductions/triangular_factor.hpp"
+#include "passes/dense_passes.hpp"
+#include "passes/sparse_passes.hpp"
+
+namespace rankfold::python {
+namespace {
+
+template <class I>
+kernels::SparseLines<I> lines_of(py::handle matrix, Index count) {
+  const I* starts = vector_of<I>(matrix.attr("indptr"), count + 1);
+  return {starts, vector_of<I>(matrix.attr("indices"), starts[count]),
+          vector_of<double>(matrix.attr("data"), starts[count]), count};
+}
+
+BoundTable bind_sparse(py::handle record) {
+  const py::object matrix = record.attr("matrix");
+  const auto [rows, cols] = record.attr("shape").cast<std::pair<Index, Index>>();
+  const bool by_rows = matrix.attr("format").cast<std::string>() == "csr";
+  SparseTable table{{},
+                    by_rows ? cols : rows,
+                    by_rows ? Side::features : Side::samples,
+                    precision_of(record.attr("dtype"))};
+  if (has_entries<std::int32_t>(as_array(matrix.attr("indptr")))) {
+    table.lines = lines_of<std::int32_t>(matrix, by_rows ? rows : cols);
+  } else {
+    table.lines = lines_of<std::int64_t>(matrix, by_rows ? rows : cols);
+  }
+  return {std::make_unique<SparsePasses>(table), rows, cols, table.precision,
+          100 * double(table.stored() + rows + cols)};
+}
+
+// The Passes protocol, for a table in memory.
+class TablePasses {
+ public:
+  TablePasses(py::object table, py::object progress)
+      : owner_(table), progress_(progress), table_(bind_table(table)) {}
+
+  py::object moments(py::handle frequencies, bool with_scatter) {
+    const SampleWeights weights = table_.weights_from(frequencies);
+    return record_of(run([&](Passes& passes) {
+      return running_moments(passes, table_.precision, weights, with_scatter);
+    }));
+  }
+
+  py::object gram(py::handle map) {
+    const Standardisation a = map_from(map);
+    Scatter found = run([&](Passes& passes) { return passes.gram(a, Precision::float64); });
+    py::dict fields;
+    fields["products"] = move_to_array(std::move(found.products));
+    fields["squares"] = move_to_array(std::move(found.squares));
+    fields["rounding"] = found.rounding;
+    return record(RANKFOLD_NAME("Square"), fields);
+  }
+
+  py::object factor(py::handle map, bool of_samples) {
+    const Standardisation a = map_from(map);
+    return move_to_array(run([&](Passes& passes) {
+      const Factor found = passes.factor(a, side_of(of_samples));
+      const Table& rows = found.table;
+      return rows.rows() > rows.cols() ? triangular_factor(rows) : rows.to_matrix();
+    }));
+  }
+
+  py::object square_images(py::handle map, bool of_samples, py::handle block) {
+    const Standardisation a = map_from(map);
+    const Side side = side_of(of_samples);
+    const Matrix vectors = vectors_from(block, side);
+    Matrix images = Matrix::uninitialised(vectors.rows(), vectors.cols());
+    run([&](Passes& passes) { passes.square(a, side)->apply(vectors, images); });
+    return move_to_array(std::move(images));
+  }
+
+  py::object product(py::handle map, bool of_samples, py::handle block) {
+    const Standardisation a = map_from(map);
+    const Side from = side_of(of_samples);
+    ConstSpan vectors = view_of<const double>(block);
+    const bool in_place = vectors.col_stride == 1 && vectors.cols == table_.size(from);
+    const Matrix copied = in_place ? Matrix() : vectors_from(block, from);
+    if (!in_place) vectors = copied;
+    Matrix images = Matrix::uninitialised(vectors.rows, table_.size(opposite(from)));
+    run([&](Passes& passes) { passes.product(a, from, vectors, images); });
+    return move_to_array(std::move(images));
+  }
+
+  double squares_outside(py::handle map, bool of_samples, py::handle block) {
+    const Standardisation a = map_from(map);
+    const Matrix basis = vectors_from(block, side_of(of_samples));
+    return run(
+        [&](Passes& passes) { return passes.squares_outside(a, side_of(of_samples), basis); });
+  }
+
+ private:
+  static Side side_of(bool of_samples) { return of_samples ? Side::samples : Side::features; }
+
+  template <class Job>
+  auto run(Job job) -> decltype(job(std::declval<Passes&>())) {
+    const ProgressCallback listening(progress_);
+    const PassScope pass;
+    return run_released(table_.flops, [&] { return job(*table_.passes); });
+  }
+
+  Matrix vectors_from(py::handle block, Side side) const {
+    const ConstSpan vectors = view_of<const double>(block);
+    if (vectors.cols != table_.size(side)) throw py::value_error("The vectors do not fit.");
+    return Matrix(vectors);
+  }
+
+  // It borrows from a ColumnMap.
+  Standardisation map_from(py::handle map) const {
+    if (map.is_none()) return {};
+    const auto by_column = [&](const char* name) {
+      return vector_of<double>(map.attr(name), table_.cols);
+    };
+    const py::object roots = map.attr("roots");
+    return {{by_column("shift"), by_column("factor"), by_column("residue"),
+             roots.is_none() ? nullptr : vector_of<double>(roots, table_.rows)},
+            by_column("deviations")};
+  }
+
+  py::object owner_, progress_;
+  BoundTable table_;
+};
+
+}  // namespace
+
+BoundTable bind_table(py::handle table) {
+  if (py::isinstance<py::array>(table)) {
+    const Table dense = table_of(table);
+    const double entries = double(dense.rows()) * double(dense.cols());
+    return {std::make_unique<DensePasses>(dense), dense.rows(), dense.cols(), dense.precision(),
+            entries * double(dense.cols() + 16)};
+  }
+  return is_record(table, RANKFOLD_NAME("SparseTable")) ? bind_sparse(table)
+                                                        : bind_callbacks(table);
+}
+
+void bind_tables(py::module_& module) {
+  py::class_<TablePasses>(module, "passes")
+      .def(py::init<py::object, py::object>(), py::arg(), py::arg("progress") = py::none())
+      .def("moments", &TablePasses::moments)
+      .def("gram", &TablePasses::gram)
+      .def("factor", &TablePasses::factor)
+      .def("square_images", &TablePasses::square_images)
+      .def("product", &TablePasses::product)
+      .def("squares_outside", &TablePasses::squares_outside);
+}
+
+}  // namespace rankfold::python
