@@ -1,13 +1,19 @@
 """The numerical primitives on which the rest of the package is written.
 
-Arrays that reach a back end are float32 or float64, aligned, and in native byte order.
+Arrays that reach a back end are float32 or float64, aligned, and in native byte order. The core
+reads and builds the named tuples of this file by the names of their fields.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
+import numpy as np
+
+from .._common.progress import Progress
+from .._common.standardising import ColumnMap
 from .._common.types import Array
 
 # components, mean, inverse scale, mean residue, whitening. A plain tuple, since `transform_one`
@@ -17,14 +23,14 @@ Projection: TypeAlias = "tuple[Array, Array, Array, Array, Array | None]"
 
 class PcaSettings(NamedTuple):
     n_components: int | float | str | None
-    scale: bool
-    ddof: float
-    solver: str
-    tol: float
-    max_iter: int | None
-    iterated_power: int | None
-    n_oversamples: int
-    seed: int
+    scale: bool = False
+    ddof: float = 1
+    solver: str = "auto"
+    tol: float = 0
+    max_iter: int | None = None
+    iterated_power: int | None = None
+    n_oversamples: int = 10
+    seed: int = 0
     centre: bool = True
 
 
@@ -47,6 +53,7 @@ class PcaFit(NamedTuple):
     noise_deviation: float
     residual_peak: float
     residual_concentration: float
+    rows: int
     weight: float
     solver: str
     iterations: int
@@ -70,22 +77,72 @@ class Moments(NamedTuple):
     squares: Array
     scatter: Array | None
 
-
-class Iteration(NamedTuple):
-    size: int
-    flops_per_vector: float
-    solver: str
-    block: int | None
-    max_passes: int | None
-    seed: int
-    look_past_below: int  # while fewer values are wanted, the next one is estimated too
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return np.dtype(np.float32 if self.single else np.float64)
 
 
-# Given the leading values so far: how many are wanted, and each residual's relative tolerance.
-Goal: TypeAlias = "Callable[[Array], tuple[int, float]]"
+class Sketch(NamedTuple):
+    """F, in the table's own units, with 0 <= S - F'F <= loss^2 I for the scatter matrix S."""
 
-# Of a checked CSR matrix: row starts, indices of the same type, float64 values, and the row length.
-SparseLines: TypeAlias = "tuple[Array, Array, Array, int]"
+    factor: Array
+    loss: float
+
+
+class Square(NamedTuple):
+    """A'A or A A'. Entry (i, j) is off by at most `rounding * sqrt(squares[i] * squares[j])`."""
+
+    products: Array
+    squares: Array
+    rounding: float
+
+
+class SparseTable(NamedTuple):
+    """A SciPy CSR or CSC matrix with checked indices and finite float64 values."""
+
+    matrix: Any
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]  # of results
+
+
+class Passes(Protocol):
+    """What a planner asks of a table X. `passes.hpp` is the same interface in C++.
+
+    A is X through the map, or X itself for None. Vectors are float64 and lie in rows. They have an
+    entry for each row of X if `of_samples` is true, and otherwise for each column.
+    """
+
+    def moments(self, weights: Array | None, with_scatter: bool, /) -> Moments: ...
+
+    def gram(self, map: ColumnMap, /) -> Square:
+        """A A'."""
+
+    def factor(self, map: ColumnMap | None, of_samples: bool, /) -> Array:
+        """F with no more rows than columns, and F'F = A'A or A A', by orthogonal steps alone."""
+
+    def square_images(self, map: ColumnMap, of_samples: bool, vectors: Array, /) -> Array:
+        """v -> A'(A v), or u -> A(A'u)."""
+
+    def product(self, map: ColumnMap | None, of_samples: bool, vectors: Array, /) -> Array:
+        """v -> A v, or u -> A'u."""
+
+    def squares_outside(self, map: ColumnMap, of_samples: bool, basis: Array, /) -> float:
+        """The sum of squares of A outside the span of orthonormal vectors."""
+
+
+class RemotePasses(Passes, Protocol):
+    """The passes of a table that is not in memory, with what they cost in readings of it."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+
+    def readings_to_square(self, of_samples: bool, /) -> float: ...
+
+    def readings_to_apply(self, of_samples: bool, /) -> float: ...
+
+
+Block: TypeAlias = "Array | SparseTable"
+Plannable: TypeAlias = "Block | RemotePasses"
 
 
 class Operator(NamedTuple):
@@ -94,6 +151,12 @@ class Operator(NamedTuple):
     shape: tuple[int, int]
     apply: Callable[[Array], Array]
     apply_transposed: Callable[[Array], Array]
+
+
+def operator_of(table: Passes, shape: tuple[int, ...]) -> Operator:
+    """The table as it is stored. Each product is one pass."""
+    forward, backward = partial(table.product, None, False), partial(table.product, None, True)
+    return Operator((shape[0], shape[1]), forward, backward)
 
 
 class Backend(Protocol):
@@ -105,16 +168,18 @@ class Backend(Protocol):
 
     def set_num_threads(self, count: int, /) -> None: ...
 
-    def fit_pca(self, x: Array, weights: Array | None, settings: PcaSettings, /) -> tuple[Any, ...]:
-        """The fields of a `PcaFit`."""
+    def fit_pca(
+        self, table: Plannable, weights: Array | None, settings: PcaSettings, progress: Progress, /
+    ) -> PcaFit: ...
 
-    def moments(self, x: Array, weights: Array | None, scatter: bool, /) -> tuple[Any, ...]:
-        """The fields of a `Moments`."""
+    def fit_stream(
+        self, moments: Moments, sketch: Sketch | None, settings: PcaSettings, /
+    ) -> PcaFit:
+        """From the moments' scatter matrix, or from a sketch that stands for it."""
 
-    def merge_moments(self, first: Moments, second: Moments, /) -> tuple[Any, ...]: ...
+    def passes(self, table: Block, /, progress: Progress = None) -> Passes: ...
 
-    def fit_moments(self, moments: Moments, settings: PcaSettings, /) -> tuple[Any, ...]:
-        """The fields of a `PcaFit`."""
+    def merge_moments(self, first: Moments, second: Moments, /) -> Moments: ...
 
     def class_scatter(
         self, x: Array, labels: Array, shifts: Array, factors: Array, weights: Array, /
@@ -123,14 +188,6 @@ class Backend(Protocol):
 
     def eigenpairs(self, symmetric: Array, count: int, seed: int, /) -> tuple[Array, Array]:
         """The largest values, and their vectors in rows, of a finite matrix scaled to about 1."""
-
-    def iterate(
-        self, scatter: Callable[[Array], Array], goal: Goal, settings: Iteration, /
-    ) -> tuple[Array, Array, Array, Array, int, bool]:
-        """The largest eigenpairs of v -> A'(A v): the fields of the C++ `RitzPairs`."""
-
-    def sparse_product(self, a: SparseLines, vectors: Array, transposed: bool, /) -> Array:
-        """The images of float64 vectors in rows, under the matrix or its transpose."""
 
     def project(self, x: Array, onto: Projection, out: Array, /) -> bool:
         """Write the scores of a table, and say whether all are finite."""
@@ -158,7 +215,7 @@ class Backend(Protocol):
         """Means, variances and components."""
 
     def truncated_svd(
-        self, a: Array | Operator, k: int, tol: float, max_iter: int | None, seed: int, /
+        self, a: Plannable | Operator, k: int, tol: float, max_iter: int | None, seed: int, /
     ) -> tuple[Array, Array, Array, Array, bool]:
         """`(u, s, vh, residuals, converged)` in float64."""
 

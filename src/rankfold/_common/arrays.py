@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .blocks import cached_blocks
 from .types import Array
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
-_SCAN_ENTRIES = 1 << 20
+DROP_OR_FILL = "Drop or fill in such entries."
 
 
 def as_floats(data: Any, name: str) -> Array:
@@ -105,26 +106,34 @@ def require_finite(
     array: Array,
     name: str,
     source: Any = None,
-    remedy: str = "Drop or fill in such entries.",
-    first_row: int | None = None,
+    remedy: str = DROP_OR_FILL,
+    *,
+    allow_nan: bool = False,
+    corner: tuple[int, int] | None = None,
+    error: type[ValueError] = ValueError,
 ) -> None:
     """Name the first NaN or infinity. `source` is the user's object, for its column names.
 
-    `first_row` places a block within a larger table.
+    `corner` places a block within a larger table.
     """
     first, count = None, 0
-    step = max(1, _SCAN_ENTRIES * len(array) // max(1, array.size))
-    for start in range(0, len(array), step):
-        bad = ~np.isfinite(array[start : start + step])
+    for rows in cached_blocks(len(array), array.size // max(1, len(array)), least=1):
+        bad = np.isinf(array[rows]) if allow_nan else ~np.isfinite(array[rows])
         if first is None and bad.any():
             row, *rest = np.unravel_index(bad.argmax(), bad.shape)
-            first = (start + row, *rest)
+            first = (rows.start + row, *rest)
         count += int(np.count_nonzero(bad))
     if first is not None:
-        what = "NaN" if np.isnan(array[first]) else "infinity"
-        total = f" ({count} non-finite entries in all)" * (count > 1 and first_row is None)
-        first = (first[0] + (first_row or 0), *first[1:])
-        raise ValueError(f"{name} has {what} at {_place(first, source)}{total}. {remedy}") from None
+        place = tuple(np.add(first, corner or 0))
+        message = bad_entry(name, array[first], place, 1 if corner else count, source)
+        raise error(f"{message} {'Only NaN counts as missing.' if allow_nan else remedy}") from None
+
+
+def bad_entry(name: str, value: float, index: tuple[Any, ...], count: int, source: Any) -> str:
+    total = f" ({count} non-finite entries in all)" * (count > 1)
+    return (
+        f"{name} has {'NaN' if np.isnan(value) else 'infinity'} at {_place(index, source)}{total}."
+    )
 
 
 def _place(index: tuple[Any, ...], source: Any) -> str:

@@ -22,6 +22,11 @@ def rounding_level(size: float) -> float:
     return float(EPS * (8 + size**0.5))
 
 
+def rounding_of_sum(first: float, second: float) -> float:
+    """Of two rounded squares added up. The addition's own rounding is independent of theirs."""
+    return float(np.hypot(max(first, second), EPS))
+
+
 def normalising_factor(magnitude: Any) -> Any:
     """The power of two that brings a magnitude near 1, so that multiplying by it rounds nothing."""
     return np.ldexp(1.0, np.where(magnitude == 0, 0, 1 - np.frexp(magnitude)[1]).clip(-1000, 1000))

@@ -38,11 +38,11 @@ def not_fitted(estimator: object, remedy: str = "Call fit.") -> NotFittedError:
     return error
 
 
-def refuse_range(by_column: Array) -> NoReturn:
+def refuse_range(by_column: Array, first_column: int = 0) -> NoReturn:
+    column = first_column + np.argmin(np.isfinite(by_column))
     raise ValueError(
-        f"The values in column {np.argmin(np.isfinite(by_column))} span more than float64 can"
-        " hold. Change their unit."
-    )
+        f"The values in column {column} span more than float64 can hold. Change their unit."
+    ) from None
 
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:

@@ -3,20 +3,39 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from ..._common.conventions import allowed_error, normalising_factor, rounding_level
+from ..._common.conventions import normalising_factor, rounding_level
 from ..._common.types import Array
-from ..protocol import Goal, Iteration, Operator
+from ..protocol import Operator
 from . import NonFiniteInput
-from .pca.triplets import triplets
+
+# Given the leading values so far: how many are wanted, and each residual's relative tolerance.
+Goal: TypeAlias = "Callable[[Array], tuple[int, float]]"
 
 
-def iterate(
-    scatter: Callable[[Array], Array], goal: Goal, settings: Iteration
-) -> tuple[Array, Array, Array, Array, int, bool]:
+class Iteration(NamedTuple):
+    size: int
+    block: int | None
+    max_passes: int | None
+    seed: int
+    look_past_below: int  # while fewer values are wanted, the next one is estimated too
+
+
+class RitzPairs(NamedTuple):
+    """The C++ struct of this name documents the fields."""
+
+    values: Array
+    residuals: Array
+    rounding: Array
+    vectors: Array
+    passes: int
+    converged: bool
+
+
+def iterate(scatter: Callable[[Array], Array], goal: Goal, settings: Iteration) -> RitzPairs:
     """Block Lanczos, written as Rayleigh-Ritz on a basis that grows by its residuals.
 
     The block is wider than the count, so it hides no copy of a value. Large values are locked and
@@ -62,7 +81,7 @@ def iterate(
             if count <= reached:
                 every = every[:, : count + (count < settings.look_past_below)]
                 all_vectors = np.concatenate([locked, vectors])[:count]
-                return (
+                return RitzPairs(
                     every[0],
                     every[1],
                     every[2],
@@ -110,23 +129,3 @@ def normalised(a: Array | Operator) -> tuple[Operator, float]:
     probe = np.random.default_rng(1).uniform(-1, 1, (1, a.shape[1])) / np.sqrt(a.shape[1])
     unit = float(normalising_factor(np.abs(checked(a.apply, 1)(probe)).max()))
     return Operator(a.shape, checked(a.apply, unit), checked(a.apply_transposed, unit)), unit
-
-
-def truncated_svd(
-    a: Array | Operator, k: int, tol: float, max_iter: int | None, seed: int
-) -> tuple[Any, ...]:
-    if k > min(a.shape):
-        raise ValueError(
-            f"k={k} must be between 1 and {min(a.shape)}, the shorter side of the matrix."
-        )
-    tall, unit = normalised(a)
-    if transposed := a.shape[0] < a.shape[1]:
-        tall = Operator((a.shape[1], a.shape[0]), tall.apply_transposed, tall.apply)
-    tolerance = max(tol, allowed_error(np.dtype(float))) / 2
-    *_, span, _, converged = iterate(
-        lambda rows: tall.apply_transposed(tall.apply(rows)),
-        lambda _: (k, tolerance),
-        Iteration(tall.shape[1], 0, "lanczos", None, max_iter, seed, 0),
-    )
-    u, s, vh, residuals = triplets(tall, span, transposed=transposed)
-    return u, s / unit, vh, residuals / unit, converged

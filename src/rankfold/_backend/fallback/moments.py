@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from ..._common.conventions import EPS, normalising_factor
+from ..._common.blocks import cached_blocks
+from ..._common.conventions import EPS, normalising_factor, rounding_of_sum
 from ..._common.errors import refuse_range
 from ..._common.types import Array
 from ..protocol import Moments
 from . import NonFiniteInput
 
-_BLOCK_ENTRIES = 1 << 18
+_LEAST_ROWS_FOR_A_SQUARE = 1024  # adding up a block's square costs as much as dozens of its rows
 
 
 def frame_block(block: Array, shares: Array) -> tuple[Array, Array, Array]:
@@ -31,14 +32,26 @@ def frame_block(block: Array, shares: Array) -> tuple[Array, Array, Array]:
     return shift, factor, framed
 
 
-def of_table(
-    x: Array, weights: Array | None, with_scatter: bool, frame: Callable[..., Any]
+def product_rounding(lines: int) -> float:
+    """Of a square that BLAS sums over this many lines, relative to its diagonal."""
+    return float(EPS * (4 + lines**0.5 / 2))
+
+
+def spans_for(rows: int, features: int, with_scatter: bool) -> Iterator[slice]:
+    return (
+        cached_blocks(rows, features, _LEAST_ROWS_FOR_A_SQUARE)
+        if with_scatter
+        else cached_blocks(rows, features)
+    )
+
+
+def of_blocks(
+    blocks: Iterable[tuple[Array, Array | None]], with_scatter: bool, frame: Callable[..., Any]
 ) -> Moments:
-    step = max(_BLOCK_ENTRIES // x.shape[1], 1024 if with_scatter else 16)
+    """Each block comes with its rows' weights."""
     total = None
-    for start in range(0, len(x), step):
-        block = x[start : start + step]
-        frequencies = np.ones(len(block)) if weights is None else weights[start : start + step]
+    for block, weights in blocks:
+        frequencies = np.ones(len(block)) if weights is None else weights
         if not frequencies.all():
             if not np.isfinite(block).all():
                 raise NonFiniteInput
@@ -67,7 +80,7 @@ def _of_block(
         squares = np.einsum("ij,ij->j", framed, framed) - weight * residue**2
     else:
         squares = scatter.diagonal()
-    single, rounding = block.dtype == np.float32, EPS * (4 + len(block) ** 0.5 / 2)
+    single, rounding = block.dtype == np.float32, product_rounding(len(block))
     return Moments(
         weight, len(block), single, rounding, shift, factor, residue, squares.clip(min=0), scatter
     )
@@ -95,7 +108,7 @@ def merge(a: Moments, b: Moments) -> Moments:
         weight,
         a.rows + b.rows,
         a.single and b.single,
-        float(np.hypot(max(a.rounding, b.rounding), EPS)),
+        rounding_of_sum(a.rounding, b.rounding),
         shift,
         factor,
         residue - (shift - a.shift) * factor,
@@ -104,14 +117,26 @@ def merge(a: Moments, b: Moments) -> Moments:
     )
 
 
+def require_possible_scatter(moments: Moments) -> None:
+    """As in `running_moments.cpp`: stored moments may be damaged."""
+    arrays = (moments.weight, moments.shift, moments.factor, moments.residue, moments.squares)
+    if not all(np.isfinite(array).all() for array in arrays):
+        raise ValueError("The moments are not finite.")
+    if moments.scatter is None:
+        raise ValueError("The moments have no scatter.")
+    bounds = np.where(moments.squares > 0, 1e3 * np.sqrt(np.abs(moments.squares)), np.inf)
+    possible = moments.factor.min() > 0 <= moments.squares.min()
+    if not (possible and np.all(np.abs(moments.scatter) < np.outer(bounds, bounds))):
+        raise ValueError("The moments are damaged: no table could have given them.")
+
+
 def class_scatter(
     x: Array, labels: Array, shifts: Array, factors: Array, weights: Array
 ) -> tuple[Array, Array]:
     sums, products = np.zeros_like(shifts), np.zeros((x.shape[1],) * 2)
-    step = max(_BLOCK_ENTRIES // x.shape[1], 1024)
     with np.errstate(all="ignore"):
-        for start in range(0, len(x), step):
-            order = start + np.argsort(labels[start : start + step], kind="stable")
+        for rows in spans_for(len(x), x.shape[1], True):
+            order = rows.start + np.argsort(labels[rows], kind="stable")
             z = (x[order] - shifts[labels[order]]) * factors
             present, firsts = np.unique(labels[order], return_index=True)
             sums[present] += np.add.reduceat(z, firsts)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
 
 from ..._common.conventions import conventional_signs, default_rtol, normalising_factor
+from ..._common.memory import require_memory
 from ..._common.types import Array
 from . import NonFiniteInput
 from .least_squares import least_squares
@@ -23,6 +25,8 @@ class Stacks:
         return u * left_signs[..., None, :] + 0.0, s, vh * signs[..., None] + 0.0
 
     def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool) -> Any:
+        m, n = a.shape[-2:]
+        require_room(a, with_vectors * (m * m + n * n if full else (m + n) * min(m, n)))
         scaled, unit, bad = _normalised(a, nan)
         result = self.factorise(scaled, full, with_vectors)
         with np.errstate(over="ignore"):
@@ -32,6 +36,7 @@ class Stacks:
             return tuple(_spoiled(part, bad, a.dtype) for part in (u, s / unit, vh))
 
     def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool) -> Array:
+        require_room(a, 2 * a.shape[-2] * a.shape[-1])
         scaled, unit, bad = _normalised(a, nan)
         u, s, vh = self.factorise(scaled, False, True)
         s = np.where(_counts(s, a, rtol), s, np.inf)
@@ -40,12 +45,14 @@ class Stacks:
             return _spoiled(inverse, bad, a.dtype)
 
     def matrix_rank(self, a: Array, rtol: float | None, atol: float, nan: bool) -> Array:
+        require_room(a, 0)
         scaled, unit, bad = _normalised(a, nan)
         s = self.factorise(scaled, False, False)
         with np.errstate(over="ignore"):
             return np.where(bad, -1, np.sum(_counts(s, a, rtol) & (s > atol * unit), axis=-1))
 
     def batch_pca(self, x: Array, k: int, nan: bool) -> tuple[Array, ...]:
+        require_room(x, 2 * x.shape[-2] * x.shape[-1])
         with np.errstate(all="ignore"):
             differences = x - x[..., :1, :].astype(float)
             offset = differences.mean(axis=-2, keepdims=True)
@@ -58,6 +65,7 @@ class Stacks:
 
     def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool) -> tuple[Array, ...]:
         items, (m, n), k = a.shape[:-2], a.shape[-2:], b.shape[-1]
+        require_memory(8 * (math.prod(items) * n * k + 4 * m * n))
         x, sums, s = (np.full((*items, *shape), np.nan) for shape in ((n, k), (k,), (min(m, n),)))
         ranks = np.full(items, -1)
         for i in np.ndindex(items):
@@ -67,6 +75,11 @@ class Stacks:
             elif not nan:
                 raise NonFiniteInput
         return x, sums, ranks, s
+
+
+def require_room(a: Array, results: int) -> None:
+    """For a float64 copy of the stack, and twice the `results` entries of each item."""
+    require_memory(8 * (a.size + 2 * math.prod(a.shape[:-2]) * results))
 
 
 def _normalised(a: Array, nan: bool) -> tuple[Array, Array, Array]:

@@ -14,6 +14,7 @@ from ..protocol import Projection
 from . import NonFiniteInput, power
 from .compiled import compiled
 from .jacobi import decompose, invert
+from .stacks import require_room
 from .with_numpy import NumpyBackend
 
 _LONGEST_SIDE = 12
@@ -53,6 +54,7 @@ class NumbaBackend(NumpyBackend):
         if not _is_small(a) or (full and with_vectors and m != n):
             return super().svd(a, full, with_vectors, nan)
         k = min(m, n)
+        require_room(a, m * n)
         parts = [np.empty((*a.shape[:-2], *shape)) for shape in ((m, k), (k,), (k, n))]
         stacks = parts if a.ndim == 3 else [part[None] for part in parts]
         if not _svd_stack(_as_stack(a), *stacks) and not nan:
@@ -64,6 +66,7 @@ class NumbaBackend(NumpyBackend):
     def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool) -> Array:
         if not _is_small(a):
             return super().pinv(a, rtol, out, nan)
+        require_room(a, a.shape[-2] * a.shape[-1] // 2)
         stack, (m, n) = _as_stack(a), a.shape[-2:]
         inverse = np.empty((len(stack), n, m), a.dtype)
         cut = default_rtol(a.dtype, m, n) if rtol is None else float(rtol)

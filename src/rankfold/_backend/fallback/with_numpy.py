@@ -7,26 +7,33 @@ from typing import Any
 
 import numpy as np
 
+from ..._common.blocks import cached_blocks
+from ..._common.progress import Progress
+from ..._common.standardising import ColumnMap
 from ..._common.types import Array
-from ..._sources.base import block_moments
-from ..._sources.sliced import SlicedSource
-from ..protocol import Moments, Operator, PcaFit, PcaSettings, Projection, SparseLines
-from . import NonFiniteInput, krylov, moments, power
-from .pca.driver import fit_source
-from .pca.model import assemble
-from .pca.problem import Problem
-from .pca.spectrum import of_moments
+from ..protocol import (
+    Block,
+    Operator,
+    Passes,
+    PcaFit,
+    PcaSettings,
+    Plannable,
+    Projection,
+    SparseTable,
+    operator_of,
+)
+from . import NonFiniteInput, krylov, moments, power, truncated
+from .dense import DensePasses
+from .pca import planner
+from .pca.request import Request, Weights
 from .stacks import Stacks
-
-_BLOCK_ENTRIES = 1 << 17
 
 
 class NumpyBackend(Stacks):
     NonFiniteInput = NonFiniteInput
     merge_moments = staticmethod(moments.merge)
     class_scatter = staticmethod(moments.class_scatter)
-    iterate = staticmethod(krylov.iterate)
-    truncated_svd = staticmethod(krylov.truncated_svd)
+    fit_stream = staticmethod(planner.fit_stream)
     frame_block = staticmethod(moments.frame_block)
     power_loop = staticmethod(power.power_loop)
 
@@ -42,19 +49,46 @@ class NumpyBackend(Stacks):
     def set_num_threads(self, count: int) -> None:
         self._threads = count
 
-    def moments(self, x: Array, weights: Array | None, scatter: bool) -> Moments:
-        return moments.of_table(x, weights, scatter, self.frame_block)
+    def passes(self, table: Block, progress: Progress = None) -> Passes:
+        if isinstance(table, np.ndarray):
+            return DensePasses(table, progress, self.frame_block)
+        from .sparse import SparsePasses  # it needs SciPy
 
-    def fit_moments(self, summary: Moments, settings: PcaSettings) -> PcaFit:
-        problem = Problem(summary, settings)
-        return assemble(problem, of_moments(problem, summary))
+        return SparsePasses(table, progress, self.frame_block)
 
-    def fit_pca(self, x: Array, weights: Array | None, settings: PcaSettings) -> PcaFit:
-        if weights is not None and not np.isfinite(x[weights == 0]).all():
-            raise NonFiniteInput
-        source = _Table(x, "X")
-        source.weights = weights
-        return fit_source(source, settings)
+    def fit_pca(
+        self, table: Plannable, weights: Array | None, settings: PcaSettings, progress: Progress
+    ) -> PcaFit:
+        return self._fit(table, table.dtype, weights, settings, progress)
+
+    def truncated_svd(
+        self, a: Plannable | Operator, k: int, tol: float, max_iter: int | None, seed: int
+    ) -> tuple[Any, ...]:
+        truncated.require_count(k, a.shape)
+        if isinstance(a, Operator):
+            return truncated.of_operator(a, k, tol, max_iter, seed)
+        settings = PcaSettings(k, ddof=0, tol=tol, max_iter=max_iter, seed=seed, centre=False)
+        fit = self._fit(a, np.dtype(float), None, settings, None)
+        operator, unit = krylov.normalised(operator_of(self._passes_of(a, None), a.shape))
+        return *truncated.triplets(operator, unit, fit.components), fit.converged
+
+    def _passes_of(self, table: Plannable, progress: Progress) -> Passes:
+        return (
+            self.passes(table, progress) if isinstance(table, np.ndarray | SparseTable) else table
+        )
+
+    def _fit(
+        self,
+        table: Plannable,
+        dtype: np.dtype[Any],
+        weights: Array | None,
+        settings: PcaSettings,
+        progress: Progress,
+    ) -> PcaFit:
+        rows, features = table.shape
+        request = Request((rows, features), dtype, Weights.of_rows(weights, rows), settings)
+        passes = self._passes_of(table, progress)
+        return planner.fit_table(passes, request, weights, is_sparse=isinstance(table, SparseTable))
 
     def eigenpairs(self, symmetric: Array, count: int, seed: int) -> tuple[Array, Array]:
         values, vectors = np.linalg.eigh(symmetric)
@@ -66,23 +100,15 @@ class NumpyBackend(Stacks):
         loop = power.power_loop if isinstance(a, Operator) else self.power_loop
         return power.power_iteration(a, k, x0, tol, max_iter, seed, loop)
 
-    def sparse_product(self, a: SparseLines, vectors: Array, transposed: bool) -> Array:
-        from scipy.sparse import csr_matrix
-
-        starts, indices, values, length = a
-        matrix = csr_matrix((values, indices, starts), (len(starts) - 1, length))
-        return np.asarray((matrix.T if transposed else matrix) @ vectors.T).T
-
     def project(self, x: Array, onto: Projection, out: Array) -> bool:
         components, mean, inverse_scale, residue, whitening = onto
         rows, scores = np.atleast_2d(x, out)
-        step, finite = max(16, _BLOCK_ENTRIES // rows.shape[1]), True
+        columns, finite = ColumnMap(mean, inverse_scale, residue), True
         with np.errstate(all="ignore"):
-            for start in range(0, len(rows), step):
-                centred = np.subtract(rows[start : start + step], mean, dtype=float)
-                block = (centred * inverse_scale - residue) @ components.T
+            for span in cached_blocks(*rows.shape):
+                block = columns.apply(rows[span]) @ components.T
                 finite &= bool(np.isfinite(block).all())
-                scores[start : start + step] = block if whitening is None else block * whitening
+                scores[span] = block if whitening is None else block * whitening
         return finite
 
     def try_project_row(self, x: object, onto: Projection, out: object) -> Array | None:
@@ -94,10 +120,4 @@ class NumpyBackend(Stacks):
         if whitening is not None:
             scores /= np.where(whitening > 0, whitening, np.inf)
         with np.errstate(over="ignore"):
-            out[...] = (scores @ components + residue) / inverse_scale + mean
-
-
-class _Table(SlicedSource):
-    def moments(self, *, with_scatter: bool) -> Any:
-        """In one call, so that a bad entry is left for the caller to name."""
-        return block_moments(with_scatter, self._table, self.weights)
+            out[...] = ColumnMap(mean, inverse_scale, residue).undo(scores @ components)

@@ -1,85 +1,98 @@
-"""From a spectrum to a fit that describes its own accuracy, as `pca_model.cpp` does in C++."""
+"""From a spectrum to a fit that describes its own accuracy."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 import numpy as np
 
+from ...._common.blocks import cached_blocks
 from ...._common.conventions import EPS, allowed_error, conventional_signs
 from ...._common.types import Array
-from ...protocol import PcaFit
+from ...protocol import Passes, PcaFit
 from .problem import Problem
 from .spectrum import Spectrum
 
 _LEFTOVER_ERROR = 2e-4  # three digits, with a margin
+# Axes mapped back from the samples overlap by eps times the ratio of their variances to the first.
+_LEAST_ORTHOGONAL_SHARE = 1e-3
+
+
+def leftover_of(problem: Problem, spectrum: Spectrum, table: Passes | None) -> tuple[float, bool]:
+    """The sum of squares outside the kept components, and whether it meets the rule."""
+    columns, kept = problem.columns, spectrum.kept
+    if kept >= columns.rank_bound:
+        return 0.0, True
+    if spectrum.leftover is not None:
+        return spectrum.leftover, True
+    squares = columns.total - float(spectrum.values[:kept].sum())
+    error = spectrum.total_error + (spectrum.errors + spectrum.allowances(problem))[:kept].sum()
+    if error <= _LEFTOVER_ERROR * squares:
+        return squares, True
+    if table is None or spectrum.stopped_short:
+        return max(squares, 0.0), False
+    squares = table.squares_outside(columns.map, spectrum.of_samples, spectrum.vectors[:kept])
+    stable = (columns.rank_bound - kept) * problem.stable_allowance(0, spectrum.values[0])
+    leakage = spectrum.leakage(spectrum.residuals).sum() if spectrum.total_error else 0
+    return squares, bool(leakage <= _LEFTOVER_ERROR * squares + stable)
 
 
 def assemble(
-    problem: Problem, spectrum: Spectrum, squares_outside: Callable[[Array], float] | None = None
+    problem: Problem,
+    spectrum: Spectrum,
+    table: Passes | None,
+    leftover: float,
+    leftover_is_accurate: bool,
 ) -> PcaFit:
-    """`squares_outside(basis)` takes another pass, for a left-over variance that cancels."""
-    columns, kept, scaled = problem.columns, problem.kept(spectrum.values), problem.settings.scale
+    request, columns, kept = problem.request, problem.columns, spectrum.kept
+    degrees, unit, dtype, weights = request.degrees, columns.unit, request.dtype, request.weights
     values, largest = _padded(spectrum.values, kept + 1), spectrum.values[:1].sum()
-    found = len(spectrum.errors)
-    allowance = problem.stable_allowance(spectrum.values[:found], largest)
-    converged = not spectrum.stopped_short and bool(
-        np.all(spectrum.errors <= 0.9 * problem.allowed_error * spectrum.values[:found] + allowance)
-    )
-    errors = _padded(spectrum.errors + allowance, kept)
+    leading, errors = values[:kept], _padded(spectrum.errors + spectrum.allowances(problem), kept)
+    axes = _axes(problem, spectrum, table)
+    is_scaled = request.settings.scale & (columns.map.factor > 0)
+    inverse_scale = np.where(is_scaled, columns.map.factor, 1)
+    residuals = _padded(spectrum.residuals, kept) * (1 + spectrum.of_samples)
 
-    leftover = 0.0 if kept >= columns.rank_bound else spectrum.leftover
-    if leftover is None:
-        leftover = max(0.0, columns.total - values[:kept].sum())
-        if errors.sum() > _LEFTOVER_ERROR * leftover:
-            if squares_outside and converged:
-                leftover = squares_outside(spectrum.vectors[:kept])
-            else:
-                converged = False
+    def stored(array: Array) -> Array:
+        return np.ascontiguousarray(array, dtype)
 
-    rounding = problem.stable_allowance(0, largest) + _padded(spectrum.errors, kept) * (
-        not spectrum.stopped_short
-    )
-    axes = _axes(problem, spectrum, values[:kept] > rounding)
-    inverse_scale = np.where(scaled & (columns.factor > 0), columns.factor, 1)
-    degrees, unit, dtype = columns.degrees, columns.unit, columns.dtype
     with np.errstate(all="ignore"):  # a variance may leave the range where its root does not
-        deviations = np.sqrt(values[:kept] / degrees) / unit
-        whitening = (1 / deviations).astype(dtype)
-        stored = (
-            4 * np.finfo(dtype).eps * inverse_scale * np.hypot(columns.shift, columns.deviations)
+        deviations = np.sqrt(leading / degrees) / unit
+        whitening = stored(1 / deviations)
+        storage_errors = 4 * np.finfo(dtype).eps * inverse_scale
+        storage_errors *= np.hypot(columns.map.shift, columns.deviations)
+        resolved = (leading > errors) | (spectrum.stopped_short & (leading > EPS * largest))
+        resolved &= np.isfinite(whitening)
+        for rows in cached_blocks(len(axes), problem.features, least=1):
+            resolved[rows] &= deviations[rows] > np.abs(axes[rows]) @ storage_errors
+        angle_error, tied, subspace_unique = _directions(problem, values, residuals)
+        return PcaFit(
+            components=stored(axes),
+            mean=stored(columns.map.shift),
+            scale=stored(np.where(is_scaled, columns.deviations, 1)),
+            inverse_scale=stored(inverse_scale),
+            mean_residue=stored(columns.map.residue / unit),
+            whitening=stored(np.where(resolved, whitening, 0)),
+            explained_variance=stored(leading / degrees / unit / unit),
+            explained_variance_ratio=stored(np.minimum(1, leading / (columns.total or 1))),
+            singular_values=stored(np.sqrt(leading) * weights.unit**0.5 / unit),
+            deviations=deviations,
+            feature_deviations=np.where(is_scaled, 1, columns.deviations),
+            total_variance=columns.total / degrees / unit / unit,
+            residual_sum_of_squares=leftover * weights.unit / unit / unit,
+            noise_deviation=(leftover / max(1, problem.features - kept) / degrees) ** 0.5 / unit,
+            residual_peak=float(min(1, values[kept] / leftover)) if leftover else 0.0,
+            residual_concentration=spectrum.tail_squares / leftover / leftover if leftover else 0.0,
+            rows=request.shape[0],
+            weight=weights.total,
+            solver=spectrum.solver,
+            iterations=spectrum.passes,
+            converged=spectrum.meets_rule(problem) and leftover_is_accurate,
+            variance_error=np.where(errors > 0, errors / leading + np.finfo(dtype).eps, 0).clip(
+                max=1
+            ),
+            angle_error=angle_error,
+            tied=tied,
+            subspace_unique=subspace_unique,
         )
-        resolved = values[:kept] > (EPS * largest if spectrum.stopped_short else errors)
-        resolved &= np.isfinite(whitening) & (deviations > np.abs(axes) @ stored)
-        relative = np.where(errors > 0, errors / values[:kept] + np.finfo(dtype).eps, 0)
-        arrays = (
-            axes,
-            columns.shift,
-            np.where(scaled & (columns.factor > 0), columns.deviations, 1),
-            inverse_scale,
-            columns.residue / unit,
-            np.where(resolved, whitening, 0),
-            values[:kept] / degrees / unit / unit,
-            np.minimum(1, values[:kept] / (columns.total or 1)),
-            np.sqrt(values[:kept]) / unit,
-        )
-        fields = (
-            *(np.ascontiguousarray(array, dtype) for array in arrays),
-            deviations,
-            1.0 * (columns.factor > 0) if scaled else columns.deviations,
-            columns.total / degrees / unit / unit,
-            float(leftover) / unit / unit,
-            float(np.sqrt(leftover / max(1, problem.features - kept) / degrees) / unit),
-            float(min(1, values[kept] / leftover)) if leftover else 0.0,
-            float(spectrum.tail_squares / leftover / leftover) if leftover else 0.0,
-            float(columns.weight),
-            spectrum.solver,
-            spectrum.passes,
-            converged,
-            np.minimum(1, relative),
-            *_directions(problem, values, _padded(spectrum.residuals, kept)),
-        )
-    return PcaFit._make(fields)
 
 
 def _padded(values: Array, length: int) -> Array:
@@ -94,18 +107,31 @@ def _arbitrary(rows: int, columns: int) -> Array:
     return np.asarray(((bits >> np.uint64(12)) + 0.5) * 2.0**-51 - 1).reshape(rows, columns)
 
 
-def _axes(problem: Problem, spectrum: Spectrum, has_variance: Array) -> Array:
+def _axes(problem: Problem, spectrum: Spectrum, table: Passes | None) -> Array:
     """Directions without variance are arbitrary, and come from a fixed seed on every route."""
-    axes = spectrum.vectors[: int(has_variance.sum())] * (problem.columns.factor > 0)
-    arbitrary = _arbitrary(len(has_variance) - len(axes), problem.features)
-    if len(arbitrary) or np.abs(np.linalg.norm(axes, axis=1) - 1).max(initial=0) > 1e-14:
+    values, column_map = spectrum.values[: len(spectrum.errors)], problem.columns.map
+    rounding = problem.stable_allowance(0, values[:1].sum()) + spectrum.errors * (
+        not spectrum.stopped_short
+    )
+    found = np.flatnonzero((values > rounding)[: spectrum.kept]).max(initial=-1) + 1
+    if table and found and spectrum.of_samples:
+        axes = table.product(column_map, True, spectrum.vectors[:found])
+        axes /= np.sqrt(np.einsum("ij,ij->i", axes, axes))[:, None]
+        is_orthonormal = values[found - 1] >= _LEAST_ORTHOGONAL_SHARE * values[0]
+    else:  # a constant column has no part in any variance
+        axes = spectrum.vectors[:found].reshape(found, problem.features) * (column_map.factor > 0)
+        is_orthonormal = np.all(np.abs(np.linalg.norm(axes, axis=1) - 1) <= 1e-14)
+    if found < spectrum.kept or not is_orthonormal:
+        arbitrary = _arbitrary(spectrum.kept - found, problem.features)
         axes = np.linalg.qr(np.concatenate([axes, arbitrary]).T)[0].T
-    return np.asarray(axes * conventional_signs(axes)[:, None] + 0.0)
+    for rows in cached_blocks(len(axes), problem.features, least=1):
+        axes[rows] = axes[rows] * conventional_signs(axes[rows])[:, None] + 0.0
+    return axes
 
 
 def _directions(problem: Problem, values: Array, residuals: Array) -> tuple[Array, Array, bool]:
     """Angle errors, ties, and whether the subspace is unique. `values` includes the next one."""
-    dtype, kept = problem.columns.dtype, len(residuals)
+    dtype, kept = problem.request.dtype, len(residuals)
     gaps, noise = values[:-1] - values[1:], problem.stable_allowance(values[:-1], values[0])
     if kept == problem.features:
         gaps[-1] = np.inf

@@ -1,4 +1,4 @@
-"""What a PCA asks for, and how many components that comes to."""
+"""A request on a centred table: what the rule allows it, and how many components it comes to."""
 
 from __future__ import annotations
 
@@ -8,31 +8,17 @@ import numpy as np
 
 from ...._common.conventions import allowed_error, count_for_share, rounding_level
 from ...._common.types import Array
-from ...protocol import Moments, PcaSettings
 from .columns import Columns
+from .request import Request
 
 
 class Problem:
-    def __init__(self, moments: Moments, settings: PcaSettings) -> None:
-        self.settings = settings
-        self.columns = Columns(moments, settings)
-        self.features = len(moments.shift)
-        self.allowed_error = max(settings.tol, allowed_error(self.columns.dtype))
-        short, long = sorted((moments.rows, self.features))
-        self._stable_error = rounding_level(short + math.sqrt(long))
-
-        samples = max(moments.rows, round(moments.weight))  # a weight of 2 is the row twice
-        most = min(samples, self.features)
-        self.request = most if settings.n_components is None else settings.n_components
-        shape = f"{samples} samples and {self.features} features"
-        if isinstance(self.request, int) and self.request > most:
-            raise ValueError(
-                f"n_components={self.request} must be between 0 and {most} for a table of {shape}."
-            )
-        if self.request == "mle" and most < self.features:
-            raise ValueError(
-                f"n_components='mle' needs at least as many samples as features, not {shape}."
-            )
+    def __init__(self, request: Request, columns: Columns) -> None:
+        self.request, self.columns, self.features = request, columns, request.shape[1]
+        self.is_trivial = columns.rank_bound == 0 or request.count == 0
+        self.allowed_error = max(request.settings.tol, allowed_error(request.dtype))
+        short, long = sorted(request.shape)
+        self._stable_error = rounding_level(short + math.isqrt(long))
 
     def stable_allowance(self, values: Array | float, largest: float) -> Array:
         """What the rounding of a backward-stable SVD can add to each value."""
@@ -42,13 +28,15 @@ class Problem:
     def kept(self, leading: Array) -> int:
         """If the leading values do not settle it, the result exceeds their number."""
         bound = self.columns.rank_bound
-        if isinstance(self.request, int):
-            return self.request
+        if isinstance(self.request.count, int):
+            return self.request.count
         if bound == 0:
             return 1
         leading = leading[:bound]
-        if isinstance(self.request, float):
-            count = count_for_share(leading / self.columns.total, self.request, self.columns.dtype)
+        if isinstance(self.request.count, float):
+            count = count_for_share(
+                leading / self.columns.total, self.request.count, self.request.dtype
+            )
             return count if count <= len(leading) else min(bound, 2 * len(leading) + 1)
         if len(leading) < bound:
             return bound
@@ -56,11 +44,13 @@ class Problem:
         rank = int(np.sum(leading > self.stable_allowance(0, leading[0])))
         if rank < self.features:
             return max(rank, 1)
-        return _most_likely_rank(leading, self.columns.weight, allowed_error(self.columns.dtype))
+        return _most_likely_rank(
+            leading, self.request.weights.total, allowed_error(self.request.dtype)
+        )
 
     def vectors_needed(self, leading: Array) -> int:
         bound = self.columns.rank_bound
-        return bound if self.request == "mle" else min(bound, self.kept(leading))
+        return bound if self.request.count == "mle" else min(bound, self.kept(leading))
 
 
 def _most_likely_rank(values: Array, n: float, tie: float) -> int:

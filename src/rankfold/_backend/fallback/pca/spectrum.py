@@ -1,75 +1,126 @@
-"""The leading eigenpairs of the scatter A'A, by each route, with their errors."""
+"""The leading eigenpairs of A'A or A A', by each route, with their errors."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from ...._common.conventions import EPS, rounding_level
 from ...._common.types import Array
-from ... import active
-from ...protocol import Iteration, Moments
+from ...protocol import Passes, Sketch, Square
+from ..krylov import Iteration, iterate
 from .problem import Problem
 
 
 @dataclass
 class Spectrum:
-    """In the working unit. `errors` and `residuals` are absolute, and one for each vector."""
+    """The fields of the C++ `Spectrum`, with the route that gave them."""
 
     solver: str
+    of_samples: bool
+    kept: int
     values: Array
     vectors: Array
     errors: Array
     residuals: Array
-    tail_squares: float  # the sum of squares of the values left out, roughly
-    leftover: float | None = None  # their sum, if known without a subtraction
+    tail_squares: float = 0
+    total_error: float = 0
+    leftover: float | None = None
     passes: int = 1
     stopped_short: bool = False
 
+    def allowances(self, problem: Problem) -> Array:
+        return problem.stable_allowance(self.values[: len(self.errors)], self.values[:1].sum())
 
-class Scatter(NamedTuple):
-    """v -> A'(A v), or u -> A(A'u) if `to_features` takes its eigenvectors back to features."""
+    def meets_rule(self, problem: Problem) -> bool:
+        allowed = 0.9 * problem.allowed_error * self.values[: len(self.errors)]
+        return not self.stopped_short and bool(
+            np.all(self.errors <= allowed + self.allowances(problem))
+        )
 
-    size: int
-    flops_per_vector: float
-    apply: Callable[[Array], Array]
-    to_features: Callable[[Array], Array] | None = None
+    def leakage(self, residuals: Array) -> Array:
+        """The variance that each residual moves out of the vectors' span."""
+        count = len(residuals)
+        gaps = self.values[:count] - self.values[count : count + 1].sum()
+        return np.asarray(residuals * (residuals / np.maximum(gaps, residuals).clip(min=1e-300)))
 
 
-def of_moments(problem: Problem, moments: Moments) -> Spectrum:
-    """`pca_spectrum.cpp` explains the error model."""
-    columns = problem.columns
-    values, vectors = np.linalg.eigh(moments.scatter * np.outer(columns.gains, columns.gains))
-    values = values[::-1][: columns.rank_bound].clip(min=0)
-    vectors = vectors.T[::-1][: problem.vectors_needed(values)]
-    leading, rounding = values[: len(vectors)], moments.rounding
-    q = vectors**2 @ columns.squares
-    common = (rounding_level(problem.features) + rounding / 5) * values[:1].sum()
+def solve(problem: Problem, table: Passes, solver: str) -> Spectrum:
+    columns, wide = problem.columns, problem.request.is_wide
+    if problem.is_trivial:
+        return _spectrum(problem, solver, False, np.empty(0), np.empty((0, problem.features)))
+    if solver == "covariance_eigh":
+        assert columns.scatter is not None
+        return _by_squaring(problem, columns.scatter, False)
+    if solver == "gram":
+        return _by_squaring(problem, table.gram(columns.map), True)
+    if solver == "full":
+        return _by_svd(problem, table.factor(columns.map, wide), wide)
+    return _by_iteration(problem, table, solver, wide)
+
+
+def of_stream(problem: Problem, sketch: Sketch | None) -> Spectrum:
+    columns, root = problem.columns, problem.request.weights.unit**0.5
+    if problem.is_trivial:
+        solver = "full" if sketch else "covariance_eigh"
+        return _spectrum(problem, solver, False, np.empty(0), np.empty((0, problem.features)))
+    if sketch is None:
+        assert columns.scatter is not None
+        return _by_squaring(problem, columns.scatter, False)
+    found = _by_svd(problem, sketch.factor * columns.map.factor / root, False)
+    if sketch.loss > 0:
+        trace = max(0.0, columns.total - float(found.values.sum()))
+        bound = min(trace, (sketch.loss * columns.map.factor.max() / root) ** 2)
+        found.errors = found.residuals = np.full(len(found.vectors), bound)
+        found.leftover = (found.leftover or 0) + trace
+        found.stopped_short = problem.kept(found.values) > len(found.values)
+    return found
+
+
+def _spectrum(
+    problem: Problem, solver: str, of_samples: bool, values: Array, vectors: Array
+) -> Spectrum:
+    values = values[: problem.columns.rank_bound].clip(min=0)
+    vectors, kept = vectors[: problem.vectors_needed(values)], problem.kept(values)
+    exact, tail = np.zeros(len(vectors)), values[kept:]
+    return Spectrum(solver, of_samples, kept, values, vectors, exact, exact, float(tail @ tail))
+
+
+def _by_squaring(problem: Problem, square: Square, of_samples: bool) -> Spectrum:
+    values, vectors = np.linalg.eigh(square.products)
+    solver = "gram" if of_samples else "covariance_eigh"
+    found = _spectrum(problem, solver, of_samples, values[::-1], vectors.T[::-1])
+    leading, rounding, trace = (
+        found.values[: len(found.vectors)],
+        square.rounding,
+        square.squares.sum(),
+    )
+    q = found.vectors**2 @ square.squares
+    common = (rounding_level(len(values)) + rounding / 5) * found.values[0]
     common += 2 * EPS * np.sqrt(leading * q)
-    errors = common + rounding * (leading + 2 * q)
-    residuals = common + rounding * np.sqrt(q * columns.total)
-    tail = values[problem.kept(values) :]
-    return Spectrum("covariance_eigh", values, vectors, errors, residuals, float(tail @ tail))
+    found.errors = common + rounding * (leading + 2 * q)
+    found.residuals = common + rounding * np.sqrt(q * trace)
+    found.total_error = rounding * trace
+    return found
 
 
-def of_factor(problem: Problem, factor: Array) -> Spectrum:
-    """From any matrix F with F'F = A'A."""
-    _, s, vh = active.backend.svd(factor, False, True, False)
-    values = s[: problem.columns.rank_bound] ** 2
-    vectors, tail = vh[: problem.vectors_needed(values)], values[problem.kept(values) :]
-    exact = np.zeros(len(vectors))
-    return Spectrum("full", values, vectors, exact, exact, float(tail @ tail), float(tail.sum()))
+def _by_svd(problem: Problem, factor: Array, of_samples: bool) -> Spectrum:
+    _, s, vh = np.linalg.svd(factor, full_matrices=False)
+    found = _spectrum(problem, "full", of_samples, s**2, vh)
+    found.leftover = float(found.values[found.kept :].sum())
+    if not isinstance(problem.request.count, int):
+        found.kept = min(found.kept, len(s))
+    return found
 
 
-def by_iteration(problem: Problem, scatter: Scatter, solver: str) -> Spectrum:
-    asked, columns = problem.settings, problem.columns
+def _by_iteration(problem: Problem, table: Passes, solver: str, of_samples: bool) -> Spectrum:
+    request, columns = problem.request, problem.columns
+    asked, size = request.settings, min(request.shape)
     block, max_passes = None, asked.max_iter
     if solver == "randomized":
-        wanted = problem.request if isinstance(problem.request, int) else 8
-        block = min(wanted + asked.n_oversamples, scatter.size)
+        wanted = request.count if isinstance(request.count, int) else 8
+        block = min(wanted + asked.n_oversamples, size)
         if asked.iterated_power is not None:
             max_passes = asked.iterated_power + 2
     tolerance = 0 if asked.solver != "auto" and asked.tol == 0 else problem.allowed_error / 2
@@ -83,40 +134,19 @@ def by_iteration(problem: Problem, scatter: Scatter, solver: str) -> Spectrum:
     probed: list[Array] = []  # images of the random start, which sample the whole spectrum
 
     def apply(vectors: Array) -> Array:
-        images = scatter.apply(vectors)
+        images = table.square_images(columns.map, of_samples, vectors)
         probed.extend([] if probed else [images.copy()])
         return images
 
-    settings = Iteration(
-        scatter.size,
-        scatter.flops_per_vector,
-        solver,
-        block,
-        max_passes,
-        asked.seed,
-        columns.rank_bound,
+    pairs = iterate(apply, goal, Iteration(size, block, max_passes, asked.seed, columns.rank_bound))
+    found = _spectrum(problem, solver, of_samples, pairs.values, pairs.vectors)
+    residuals, rounding = (
+        pairs.residuals[: len(found.vectors)],
+        pairs.rounding[: len(found.vectors)],
     )
-    values, residuals, rounding, vectors, passes, converged = active.backend.iterate(
-        apply, goal, settings
-    )
-    count = len(vectors)
-    values, residuals, rounding = values.clip(min=0), residuals[:count], rounding[:count]
-    gaps = values[:count] - values[count : count + 1].sum()
-    squared = residuals * (residuals / np.maximum(gaps, residuals).clip(min=1e-300))
-    errors = rounding + (np.minimum(residuals, 4 * squared) if converged else residuals)
-    outside = probed[0] - probed[0] @ vectors.T @ vectors
-    tail_squares = float(np.square(outside).sum() * scatter.size / len(outside))
-    if scatter.to_features:
-        vectors = np.linalg.qr(scatter.to_features(vectors).T)[0].T
-        residuals = 2 * residuals
-    return Spectrum(
-        solver,
-        values,
-        vectors,
-        errors,
-        residuals + rounding,
-        tail_squares,
-        None,
-        passes,
-        not converged,
-    )
+    trusted = np.minimum(residuals, 4 * found.leakage(residuals)) if pairs.converged else residuals
+    found.errors, found.residuals = rounding + trusted, rounding + residuals
+    outside = probed[0] - probed[0] @ found.vectors.T @ found.vectors
+    found.tail_squares = float(np.square(outside).sum() * size / len(outside))
+    found.passes, found.stopped_short = pairs.passes, not pairs.converged
+    return found
