@@ -80,12 +80,13 @@ def test_a_bad_entry_is_placed_in_the_whole_table(rng):
 
 
 @pytest.mark.filterwarnings("ignore:Sending large graph")
-def test_a_cluster_runs_the_block_solver_on_a_wide_table(cluster, rng):
+@pytest.mark.parametrize(("solver", "route"), [("auto", "gram"), ("lanczos", "lanczos")])
+def test_a_cluster_fits_a_wide_table(solver, route, cluster, rng):
     X = with_deviations(rng, 600, 4200, [4, 3, 2, 1]) + 5
     with Client(cluster):
         lazy = da.from_array(X, (200, 1500)).persist()
-        model = rf.PCA(2).fit(lazy)
-        assert model.solver_ == "lanczos"
+        model = rf.PCA(2, svd_solver=solver).fit(lazy)
+        assert model.solver_ == route
         assert_allclose(model.explained_variance_, [16, 9], rtol=1e-9)
         assert_allclose(model.transform(lazy).compute(), model.transform(X), atol=1e-11)
 

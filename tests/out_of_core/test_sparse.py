@@ -49,15 +49,15 @@ def assert_same_fit(got, want, tolerance=1e-9):
 
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize("shape", [(300, 70), (60, 200)])
+@pytest.mark.parametrize("solver", ["auto", "lanczos", "full"])
 @pytest.mark.parametrize("form", FORMS)
-def test_every_form_gives_the_dense_answer_and_is_not_changed(form, shape, scale, rng):
+def test_every_form_gives_the_dense_answer_and_is_not_changed(form, solver, shape, scale, rng):
     X = counts(rng, *shape)
     X[:, 3], X[:, 4], X[7] = 0, 2, X[6]
     given = FORMS[form](X)
     before = given.copy()
-    got, want = (rf.PCA(4, scale=scale, whiten=True).fit(table) for table in (given, X))
-    assert got.solver_ == "lanczos"
-    assert_same_fit(got, want)
+    got = rf.PCA(4, scale=scale, whiten=True, svd_solver=solver).fit(given)
+    assert_same_fit(got, rf.PCA(4, scale=scale, whiten=True).fit(X))
     assert_allclose(got.transform(given), got.transform(X), atol=1e-12)
     assert_allclose(got.squared_error(given), got.squared_error(X))
     assert_array_equal(given.data, before.data)

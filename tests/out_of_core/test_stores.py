@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 import oracle
 import rankfold as rf
 from matrices import decaying, with_deviations
-from rankfold._sources import sliced
+from rankfold._common import blocks
 
 
 class Watched:
@@ -19,13 +19,14 @@ class Watched:
         self.array, self.shape, self.dtype = array, array.shape, array.dtype
 
     def __getitem__(self, rows):
+        assert isinstance(rows, slice)
         assert len(self.array[rows]) < len(self.array) / 2
         return self.array[rows]
 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(sliced, "_BLOCK_ENTRIES", 500)
+    monkeypatch.setattr(blocks, "BATCH_ENTRIES", 500)
 
 
 @pytest.fixture(params=["map", "hdf5", "zarr"])
@@ -67,10 +68,11 @@ def test_small_variances_and_weights_need_no_whole_copy(solver, rng):
     assert model.transform(Watched(X), out=out) is out
 
 
-def test_a_store_too_wide_for_its_scatter(rng):
+@pytest.mark.parametrize(("solver", "route"), [("auto", "gram"), ("lanczos", "lanczos")])
+def test_a_wide_store_that_slices_only_by_rows(solver, route, rng):
     X = with_deviations(rng, 600, 4200, [4, 3, 2, 1, 0.5]) + 5
-    model = rf.PCA(3).fit(Watched(X))
-    assert model.solver_ == "lanczos"
+    model = rf.PCA(3, svd_solver=solver).fit(Watched(X))
+    assert model.solver_ == route
     assert_allclose(model.explained_variance_, [16, 9, 4], rtol=1e-9)
     assert_allclose(
         rf.truncated_svd(Watched(X), 2).S, np.linalg.svd(X, compute_uv=False)[:2], rtol=1e-9

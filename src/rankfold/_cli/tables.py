@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from .._common.blocks import batches
 from .._common.errors import warn
 from .._estimators import summary
 from .._estimators.pca import PCA
@@ -101,13 +102,12 @@ def _read(arguments: Namespace, selection: Selection, missing: str) -> Table:
 
 def _write_scores(path: str | None, model: Any, table: Table) -> None:
     model.set_output(transform="default")
-    step = max(1, (1 << 20) // len(table.columns))
 
     def rows() -> Iterator[list[Any]]:
-        for start in range(0, len(table.values), step):
+        for span in batches(len(table.values), len(table.columns)):
             block = dataclasses.replace(table)
-            block.values = table.values[start : start + step]
-            texts = [map(as_cell, column[start : start + step]) for column in table.text.values()]
+            block.values = table.values[span]
+            texts = [map(as_cell, column[span]) for column in table.text.values()]
             for scores, *text in zip(model.transform(block).tolist(), *texts, strict=True):
                 yield text + scores
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -12,7 +13,6 @@ from .._common.arguments import INTEGERS, choice
 from .._common.arrays import as_table
 from .._common.errors import not_fitted, warn
 from .._common.types import Array
-from .._sources.base import Source
 from .._storage.schema import SCHEMAS
 from .._storage.state import Stored
 from .features import names_of, require_same_names
@@ -138,17 +138,17 @@ class Estimator(Stored):
 
     def _matching_table(self, X: Any) -> Array:
         """X as an array, if its columns are those of the fit."""
-        return np.asarray(self._matching(X, None))
+        return np.asarray(self._matching(X, as_table))
 
-    def _matching(self, X: Any, source: Source | None) -> Any:
-        """The source, or else X as an array, if its columns are those of the fit."""
+    def _matching(self, X: Any, read: Callable[[Any], Any]) -> Any:
+        """`read(X)`, if its columns are those of the fit."""
         self._require_fitted()
         owner = type(self).__name__
         fitted = self.__dict__.get("feature_names_in_")
         given = names_of(getattr(X, "columns", None))
         if fitted is not None and given is not None:
             require_same_names(fitted, given)
-        table = source or as_table(X)
+        table = read(X)
         self._require_width(table.shape[1], "X")
         if fitted is not None and given is None:
             warn(

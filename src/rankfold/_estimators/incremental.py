@@ -10,18 +10,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from .._backend import active
-from .._backend.fallback.pca.driver import MOST_FEATURES_FOR_SCATTER
-from .._backend.protocol import Moments, PcaFit, PcaSettings
+from .._backend.protocol import Moments, PcaSettings, Sketch
 from .._common import arguments as check
-from .._common.arrays import as_table, require_finite
 from .._common.errors import NotFittedError, not_fitted
+from .._common.progress import progress_bar
 from .._common.types import Array
 from .._solvers import sketch
-from .._solvers.fitting import component_request, warn_if_constant, warn_if_short
-from .._solvers.sketch import Sketch
-from .._sources import source_of
-from .._sources.base import Source, block_moments, merged
-from .._sources.sliced import SlicedSource
+from .._solvers.fitting import component_request, warn_if_constant, warn_if_short, weights_of
+from .._solvers.passes import MOST_FEATURES_FOR_SCATTER, merged, passes_of
+from .._sources import table_of
 from .base import Transformer
 from .features import names_of, require_same_names
 from .probabilistic import GaussianSubspace
@@ -133,27 +130,24 @@ class IncrementalPCA(GaussianSubspace):
 
         Input is checked whatever ``check_input`` is, since that costs nothing here.
         """
-        settings, source = self._settings(), source_of(X, progress=progress)
-        first = not self.__sklearn_is_fitted__()
-        table = (source or as_table(X)) if first else self._matching(X, source)
-        names, features = names_of(getattr(X, "columns", None)), table.shape[1]
-        if isinstance(settings.n_components, int) and settings.n_components > features:
-            raise ValueError(
-                f"n_components={settings.n_components} exceeds the {features} features of X."
-            )
-        batch: Source = source or SlicedSource(table, "X")
-        batch.set_weights(sample_weight)
-        try:
-            if features > MOST_FEATURES_FOR_SCATTER:
-                self._absorb(*sketch.of_source(batch, settings))
-            elif source:
-                self._absorb(source.moments(with_scatter=True), None)
-            else:
-                self._absorb(block_moments(True, table, batch.weights), None)  # type: ignore[arg-type]
-        except ValueError:
-            if not source:
-                require_finite(np.asarray(table), "X", X)
-            raise
+        settings, first = self._settings(), not self.__sklearn_is_fitted__()
+        with progress_bar(progress) as report:
+            reading = self._reading(report)
+            table = table_of(X, reading) if first else self._matching_rows(X, report)
+            names, features = names_of(getattr(X, "columns", None)), table.shape[1]
+            if isinstance(settings.n_components, int) and settings.n_components > features:
+                raise ValueError(
+                    f"n_components={settings.n_components} exceeds the {features} features of X."
+                )
+            weights = weights_of(table, sample_weight)
+            try:
+                if features > MOST_FEATURES_FOR_SCATTER:
+                    self._absorb(*sketch.of_table(table, weights, settings, report))
+                else:
+                    self._absorb(passes_of(table, report).moments(weights, True), None)
+            except active.backend.NonFiniteInput:
+                reading.require_finite(table, X)
+                raise
         if first:
             self._set_features(features, names)
         return self
@@ -195,9 +189,7 @@ class IncrementalPCA(GaussianSubspace):
         check.flag("copy", self.copy)
         check.optional_count("batch_size", self.batch_size)
         scale, ddof = check.flag("scale", self.scale), check.non_negative("ddof", self.ddof)
-        return PcaSettings(
-            component_request(self.n_components), scale, ddof, "auto", 0, None, None, 10, 0
-        )
+        return PcaSettings(component_request(self.n_components), scale, ddof)
 
     def _absorb(self, moments: Moments, factor: Sketch | None) -> None:
         if "_moments" in vars(self):
@@ -216,16 +208,20 @@ class IncrementalPCA(GaussianSubspace):
             vars(self).pop(name, None)
 
     def _solve(self) -> None:
-        settings = self._settings()
-        if "_sketch" in vars(self):
-            fit = sketch.solve(settings, self._moments, self._sketch)
-            remedy = "A truncated factor loses some; ask for more components, or use PCA."
-        else:
-            fit = PcaFit._make(active.backend.fit_moments(self._moments, settings))
+        settings, moments, factor = self._settings(), self._moments, vars(self).get("_sketch")
+        if factor is None:
+            fit = active.backend.fit_stream(moments, None, settings)
             remedy = "A covariance matrix cannot hold such small ones; keep fewer, or use PCA."
+        else:
+            if settings.n_components is None:
+                settings = settings._replace(n_components=min(len(factor.factor), moments.rows))
+            fit = active.backend.fit_stream(moments, factor, settings)._replace(
+                solver="truncated_factor"
+            )
+            remedy = "A truncated factor loses some; ask for more components, or use PCA."
         warn_if_short(fit, settings, remedy)
         warn_if_constant(fit)
-        self._adopt(fit, self._moments.rows)
+        self._adopt(fit)
 
     def _file_entries(self) -> dict[str, Any]:
         """With the solution where there is one, so that a C program can score with the file."""

@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from .._backend import active
+from .._backend.protocol import SparseTable
 from .._common import arguments as check
 from .._common.arrays import as_table, is_sparse, require_finite
+from .._common.blocks import batches
 from .._common.conventions import conventional_signs, normalising_factor, rounding_level
 from .._common.errors import not_fitted, warn
+from .._common.memory import require_memory
 from .._common.types import Array, Seed
-from .._sources import source_of
+from .._sources import table_of
 from .._statistics import kernels
 from .base import Transformer
 from .features import names_of
@@ -22,7 +25,6 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 _SOLVERS = ("auto", "dense", "arpack", "lanczos", "randomized")
-_BLOCK_ENTRIES = 1 << 22
 
 
 class KernelPCA(Transformer):
@@ -137,7 +139,10 @@ class KernelPCA(Transformer):
             )
         count = min(rows, self.n_components or rows)
         few = active.name == "native" and 20 * count < rows and not self.fit_inverse_transform
-        kernels.require_memory(rows, 1 if few else 4)
+        require_memory(
+            8 * rows * rows * (1 if few else 4),
+            f"That is for the kernel matrix of {rows} rows. Fit a sample, and transform the rest.",
+        )
         gamma = 1 / features if self.gamma is None else float(self.gamma)
         values, vectors, means = self._eigenpairs(
             self._kernel(gamma, True).matrix(table), count, table.dtype
@@ -165,15 +170,13 @@ class KernelPCA(Transformer):
 
     def transform(self, X: Any) -> Any:
         """The scores of new rows, centred in feature space as the training rows were."""
-        self._matching(X, source_of(X) if is_sparse(X) else None)
-        table, kernel = _finite(_table(X), X), self._kernel(self.gamma_, True)
+        table, kernel = _finite(self._matching(X, _table), X), self._kernel(self.gamma_, True)
         scores = np.empty((table.shape[0], self._output_width), _result_type(X, table))
-        step = max(256, _BLOCK_ENTRIES // len(self._kernel_means))
-        for start in range(0, len(scores), step):
-            block = kernel.matrix(self.X_fit_, table[start : start + step])
+        for rows in batches(len(scores), len(self._kernel_means)):
+            block = kernel.matrix(self.X_fit_, table[rows])
             block -= self._kernel_means
             block -= block.mean(axis=1, keepdims=True)
-            scores[start : start + step] = block @ self._dual_axes
+            scores[rows] = block @ self._dual_axes
         return self._in_container(scores, X)
 
     def inverse_transform(self, X: Any) -> Array:
@@ -261,8 +264,8 @@ class KernelPCA(Transformer):
 
 def _table(X: Any) -> Any:
     """A float array, or a checked CSR matrix."""
-    source = source_of(X) if is_sparse(X) else None
-    return source.rows if source else as_table(X)  # type: ignore[attr-defined]
+    table = table_of(X) if is_sparse(X) else as_table(X)
+    return table.matrix.tocsr() if isinstance(table, SparseTable) else table
 
 
 def _finite(table: Any, X: Any) -> Any:

@@ -9,18 +9,17 @@ import numpy as np
 from .._backend import active
 from .._common import arguments as check
 from .._common.arrays import as_table, as_vector, as_weights, require_finite
+from .._common.blocks import batches
 from .._common.errors import warn
 from .._common.types import Array
 from .._statistics.discriminants import Classes
-from .._statistics.lda_fit import fit_discriminants
+from .._statistics.lda_fit import Settings, fit_discriminants
 from .base import Transformer
 from .features import names_of
 from .labels import as_labels, encoded
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-_BLOCK_ENTRIES = 1 << 20
 
 
 class LinearDiscriminantAnalysis(Transformer):
@@ -168,7 +167,8 @@ class LinearDiscriminantAnalysis(Transformer):
         except active.backend.NonFiniteInput:
             require_finite(table, "X", X)
             raise
-        vars(self).update(fit_discriminants(self, grouped, priors), classes_=classes)
+        asked = Settings(**{name: getattr(self, name) for name in Settings._fields})
+        vars(self).update(fit_discriminants(asked, grouped, priors), classes_=classes)
         self._set_features(table.shape[1], names)
         return self
 
@@ -243,10 +243,10 @@ class LinearDiscriminantAnalysis(Transformer):
         table = self._matching_table(X)
         scores = np.empty((len(table), len(self._axes)))
         onto = (self._axes, self._centre, np.ones_like(self._centre), self._centre_residue, None)
-        step = max(64, _BLOCK_ENTRIES // table.shape[1])
-        for start in range(0, len(table), step):
-            block = table[start : start + step].astype(float, copy=False)
-            if not active.backend.project(block, onto, scores[start : start + step]):
+        for rows in batches(*table.shape):
+            if not active.backend.project(
+                table[rows].astype(float, copy=False), onto, scores[rows]
+            ):
                 require_finite(table, "X", X)
         return scores, table.dtype
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._backend.protocol import PcaSettings
 from .._common import arguments as check
-from .._common.arrays import as_table, as_weights
+from .._common.progress import Progress, progress_bar
 from .._common.types import Array, Seed
 from .._solvers.fitting import (
     NORMALIZERS,
@@ -16,17 +16,19 @@ from .._solvers.fitting import (
     fit_table,
     warn_if_constant,
     warn_if_short,
+    weights_of,
 )
-from .._sources import source_of
-from .._sources.base import Source
+from .._sources import table_of
+from .._sources.base import Reading, Table
 from .._statistics.conditional import Conditional
-from .._statistics.imputation import fit_through_missing, missing_entries
+from .._statistics.imputation import fit_through_missing, missing_entries, with_gaps
 from .features import names_of
 from .probabilistic import GaussianSubspace
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+_MISSING_REMEDY = 'Drop those rows or, for NaN, pass missing="impute".'
 _SOLVERS = (
     "auto",
     "full",
@@ -116,9 +118,6 @@ class PCA(GaussianSubspace):
     _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {
         "n_imputed": "n_imputed_",
     }
-    _MISSING_REMEDY = (
-        'Drop those rows or, for NaN in a dense table in memory, pass missing="impute".'
-    )
     _WEIGHTED_METHODS = ("fit",)
 
     def __init__(
@@ -165,16 +164,19 @@ class PCA(GaussianSubspace):
         sample_weight : array-like of shape (n_samples,), optional
             Frequencies: a weight of 2 is the row twice.
         progress : bool
-            Show a bar (tqdm) for each pass over the rows.
+            Show a bar (tqdm) that follows each pass over the table. It changes no result.
         """
-        self._fit(X, sample_weight, progress)
+        with progress_bar(progress) as report:
+            self._fit(X, sample_weight, report)
         return self
 
     def fit_transform(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, progress: bool = False
     ) -> Any:
         """The same as ``fit(X).transform(X)``, bit for bit."""
-        return self._in_container(self._transform(self._fit(X, sample_weight, progress), X), X)
+        with progress_bar(progress) as report:
+            scores = self._transform(self._fit(X, sample_weight, report), X, None, report)
+        return self._in_container(scores, X)
 
     def impute(self, X: Any) -> Array:
         """A copy of X, with missing entries set to their expectations given the rest."""
@@ -190,19 +192,21 @@ class PCA(GaussianSubspace):
         tags.input_tags.allow_nan = self.missing == "impute"
         return tags
 
-    def _fit(self, X: Any, sample_weight: Any, progress: bool) -> Array | Source:
-        settings = self._settings()
+    def _reading(self, progress: Progress = None) -> Reading:
+        return Reading("X", _MISSING_REMEDY, self.missing == "impute", progress)
+
+    def _fit(self, X: Any, sample_weight: Any, progress: Progress) -> Table:
+        settings, reading = self._settings(), self._reading(progress)
         names = names_of(getattr(X, "columns", None))
-        table = source_of(X, progress=progress) or as_table(X)
-        imputed = 0
-        if self.missing == "impute" and (in_memory := _with_missing(table, X)) is not None:
-            weights = as_weights(sample_weight, len(in_memory))
+        table = table_of(X, reading)
+        weights, imputed = weights_of(table, sample_weight), 0
+        if reading.allow_nan and (in_memory := with_gaps(table)) is not None:
             fit, imputed = fit_through_missing(in_memory, X, weights, settings)
         else:
-            fit = fit_table(table, X, sample_weight, settings, self._MISSING_REMEDY)
+            fit = fit_table(table, X, weights, settings, reading)
             warn_if_short(fit, settings)  # first, since a warning may be set to raise
         warn_if_constant(fit)
-        self._adopt(fit, table.shape[0] or round(fit.weight))
+        self._adopt(fit)
         self.n_imputed_ = imputed
         self._set_features(table.shape[1], names)
         return table
@@ -214,10 +218,9 @@ class PCA(GaussianSubspace):
         missing = missing_entries(rows, name, X)
         if not missing.any():
             return rows
-        _, mean, inverse_scale, residue, _ = self._projection(np.dtype(float), False)
+        columns = self._column_map()
         model = Conditional(self.components_, self._deviations, self._noise_deviation)
-        standard = np.atleast_2d((rows - mean) * inverse_scale - residue)
-        expected = (model.filled(standard) + residue) / inverse_scale + mean
+        expected = columns.undo(model.filled(np.atleast_2d(columns.apply(rows))))
         return np.where(missing, expected.reshape(rows.shape), rows).astype(rows.dtype)
 
     def _settings(self) -> PcaSettings:
@@ -238,12 +241,3 @@ class PCA(GaussianSubspace):
             check.integer("n_oversamples", self.n_oversamples, least=1),
             check.seed(self.random_state),
         )
-
-
-def _with_missing(table: Array | Source, X: Any) -> Array | None:
-    """The table as an array, if it has NaN. Imputation refits it, so needs it in memory."""
-    if isinstance(table, Source):
-        if not isinstance(X, np.ndarray) and not hasattr(X, "columns"):
-            return None  # the fit refuses any NaN that it meets
-        table = as_table(X)
-    return table if np.isnan(table.min()) else None

@@ -8,8 +8,8 @@ import numpy as np
 
 from .._backend.protocol import PcaFit
 from .._common.arguments import non_negative
+from .._common.memory import require_memory
 from .._common.types import Array
-from .._sources import source_of
 from .._statistics.conditional import Conditional
 from .._statistics.monitoring import ControlChart, MonitorResult
 from .projector import Subspace
@@ -35,8 +35,8 @@ class GaussianSubspace(Subspace):
     scale: bool
     ddof: float
 
-    def _adopt(self, fit: PcaFit, rows: int) -> None:
-        super()._adopt(fit, rows)
+    def _adopt(self, fit: PcaFit) -> None:
+        super()._adopt(fit)
         self.scale_ = fit.scale if self.scale else None
         self.total_variance_ = fit.total_variance
         self.residual_sum_of_squares_ = fit.residual_sum_of_squares
@@ -74,7 +74,7 @@ class GaussianSubspace(Subspace):
 
     def score_samples(self, X: Any) -> Any:
         """The log-likelihood of each row, as a density in the original units."""
-        return self._by_rows("_log_likelihoods", self._matching(X, source_of(X)), X)
+        return self._by_rows("_log_likelihoods", self._matching_rows(X), X)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood of the rows."""
@@ -90,10 +90,7 @@ class GaussianSubspace(Subspace):
             raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha}.")
         table = self._matching_table(X)
         filled = self._completed(table, "X", X)
-        _, mean, inverse_scale, residue, _ = self._projection(np.dtype(float), False)
-        return self._chart(alpha).statistics(
-            (filled - mean) * inverse_scale - residue, np.isnan(table)
-        )
+        return self._chart(alpha).statistics(self._column_map().apply(filled), np.isnan(table))
 
     def _chart(self, alpha: float) -> ControlChart:
         """A component whose spread is mere rounding counts with the residual."""
@@ -119,6 +116,7 @@ class GaussianSubspace(Subspace):
 
     def _with_spectrum(self, inside: Array, outside: float, scale: Array) -> Array:
         """D (V' diag(inside^2) V + outside^2 (I - V'V)) D, with D = diag(scale)."""
+        require_memory(2 * 8 * len(scale) ** 2)
         components = self.components_.astype(float)
         with np.errstate(over="ignore"):
             factor = components * inside[:, None] * scale

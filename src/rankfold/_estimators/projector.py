@@ -5,26 +5,26 @@ from __future__ import annotations
 import copy
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from .._backend import active
-from .._backend.protocol import PcaFit, Projection
-from .._common.arrays import as_floats, as_table, check_out, require_finite
+from .._backend.protocol import Block, PcaFit, Projection, SparseTable
+from .._common.arrays import as_floats, check_out, require_finite
+from .._common.blocks import cached_blocks
+from .._common.memory import require_memory
+from .._common.progress import Progress, progress_bar
+from .._common.standardising import ColumnMap
 from .._common.types import Array
-from .._sources import source_of
-from .._sources.base import Source
+from .._sources import map_rows, table_of
+from .._sources.base import Reading, RowFunction, Table
 from .accuracy import Accuracy
 from .base import Transformer
 from .features import names_of, require_same_names
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-    from .._sources.sparse import SparseSource
-
-_BLOCK_ENTRIES = 1 << 17
 
 
 class Subspace(Transformer):
@@ -51,22 +51,20 @@ class Subspace(Transformer):
     }
     _RECORDS: ClassVar[dict[str, Any]] = {"accuracy": Accuracy}
 
-    _MISSING_REMEDY = "Drop or fill in such entries."
-
     whiten: bool
 
     @property
     def _output_width(self) -> int:
         return len(self.components_)
 
-    def _adopt(self, fit: PcaFit, rows: int) -> None:
+    def _adopt(self, fit: PcaFit) -> None:
         self.components_ = fit.components
         self.explained_variance_ = fit.explained_variance
         self.explained_variance_ratio_ = fit.explained_variance_ratio
         self.singular_values_ = fit.singular_values
         self.mean_ = fit.mean
         self.n_components_ = len(fit.components)
-        self.n_samples_ = rows
+        self.n_samples_ = fit.rows
         self.n_iter_ = fit.iterations
         self.solver_ = fit.solver
         self.accuracy_ = Accuracy(
@@ -98,7 +96,8 @@ class Subspace(Transformer):
         ndarray of shape (n_samples, n_components), or the frame that ``set_output`` asked for.
         For a Dask array the result is lazy.
         """
-        scores = self._transform(self._matching(X, source_of(X, progress=progress)), X, out)
+        with progress_bar(progress) as report:
+            scores = self._transform(self._matching_rows(X, report), X, out, report)
         return self._in_container(scores, X) if out is None else scores
 
     def align_to(self, other: Subspace) -> Self:
@@ -135,7 +134,7 @@ class Subspace(Transformer):
     def inverse_transform(self, X: Any) -> Any:
         """The rows that have these scores, with whitening, scaling and centring undone."""
         self._require_fitted()
-        scores = source_of(X) or as_table(X, least_columns=0)
+        scores = table_of(X, least_columns=0)
         if scores.shape[1] != self._output_width:
             raise ValueError(
                 f"X has {scores.shape[1]} columns, but must hold the scores of"
@@ -145,41 +144,47 @@ class Subspace(Transformer):
 
     def reconstruct(self, X: Any) -> Any:
         """Each row's nearest point in the fitted subspace, in the original units."""
-        table = self._matching(X, source_of(X))
+        table = self._matching_rows(X)
         return self._by_rows("_reconstructed", table, X, self.n_features_in_)
 
     def squared_error(self, X: Any) -> Any:
         """Each row's squared distance from the subspace, in standardised units if scaled."""
-        return self._by_rows("_squared_errors", self._matching(X, source_of(X)), X)
+        return self._by_rows("_squared_errors", self._matching_rows(X), X)
 
-    def _by_rows(
-        self, method: str, table: Array | Source, X: Any, *row_shape: int, out: Any = None
-    ) -> Any:
-        """Calls a method of (rows, X) on the whole of an array, or on each block of a source."""
+    def _reading(self, progress: Progress = None) -> Reading:
+        return Reading(progress=progress)
+
+    def _matching_rows(self, X: Any, progress: Progress = None) -> Any:
+        return self._matching(X, lambda given: table_of(given, self._reading(progress)))
+
+    def _by_rows(self, method: str, table: Table, X: Any, *row_shape: int) -> Any:
+        """Calls a method of (rows, X) on the whole of an array, or else on each block."""
         if isinstance(table, np.ndarray):
             return getattr(self, method)(table, X)
         frozen = copy.copy(self)  # a lazy result must outlast another fit
-        return table.map(partial(getattr(frozen, method), X=None), row_shape, out)
+        function = RowFunction(partial(getattr(frozen, method), X=None), row_shape)
+        return map_rows(table, function, self._reading())
 
-    def _transform(self, table: Array | Source, X: Any, out: Array | None = None) -> Any:
-        if isinstance(table, np.ndarray):
+    def _transform(self, table: Table, X: Any, out: Array | None, progress: Progress) -> Any:
+        # For a bar, an array goes by blocks too, unless `out` would overwrite rows still to come.
+        if isinstance(table, np.ndarray) and (progress is None or np.may_share_memory(out, table)):
             return self._scores(table, self.whiten, "X", X, out)
         if out is not None:
             check_out(out, (table.shape[0], self._output_width), table.dtype)
-        if not table.is_sparse:
-            return self._by_rows("_block_scores", table, X, self._output_width, out=out)
-        components, mean, inverse_scale, residue, whitening = self._projection(
-            np.dtype(float), True
+        function = RowFunction(
+            copy.copy(self)._block_scores, (self._output_width,), takes_sparse=True
         )
-        centred = cast("SparseSource", table).centred(
-            mean, inverse_scale, residue, self._feature_deviations
-        )
-        scores = np.empty((table.shape[0], len(components)), table.dtype) if out is None else out
-        scores[...] = centred.apply(components).T * (whitening if self.whiten else 1)
-        return scores
+        return map_rows(table, function, self._reading(progress), out)
 
-    def _block_scores(self, table: Array, X: Any) -> Array:
-        return self._scores(table, self.whiten, "X", X)
+    def _block_scores(self, block: Block) -> Array:
+        if not isinstance(block, SparseTable):
+            return self._scores(block, self.whiten, "X", None)
+        components, *_, whitening = self._projection(np.dtype(float), self.whiten)
+        require_memory((8 + block.dtype.itemsize) * block.shape[0] * len(components))
+        scores = active.backend.passes(block).product(self._column_map(), False, components)
+        if whitening is not None:
+            scores *= whitening[:, None]
+        return np.ascontiguousarray(scores.T, block.dtype)
 
     def _unwhitened_rows(self, scores: Array, X: Any) -> Array:
         require_finite(scores, "X", X)
@@ -197,7 +202,7 @@ class Subspace(Transformer):
 
     def _completed(self, rows: Array, name: str, X: Any) -> Array:
         """The rows with no entry missing. Only a model that imputes can do more than check that."""
-        require_finite(rows, name, X, self._MISSING_REMEDY)
+        require_finite(rows, name, X, self._reading().remedy)
         return rows
 
     def _matching_row(self, x: Any) -> Array:
@@ -221,12 +226,21 @@ class Subspace(Transformer):
         )
         return components, mean, inverse_scale, residue, whitening if whiten else None
 
+    def _column_map(self) -> ColumnMap:
+        fitted = self.mean_, self._inverse_scale, self._mean_residue, self._feature_deviations
+        mean, inverse_scale, residue, deviations = (
+            np.ascontiguousarray(part, float) for part in fitted
+        )
+        return ColumnMap(mean, inverse_scale, residue, deviations / inverse_scale)
+
     def _scores(
         self, rows: Array, whiten: bool, name: str, source: Any, out: Array | None = None
     ) -> Array:
         shape = (*rows.shape[:-1], self._output_width)
         if out is not None:
             check_out(out, shape, rows.dtype)
+        else:
+            require_memory(rows.nbytes // rows.shape[-1] * shape[-1])
         in_place = out is not None and out.flags.aligned and not np.may_share_memory(out, rows)
         scores = out if out is not None and in_place else np.empty(shape, rows.dtype)
         finite = active.backend.project(rows, self._projection(rows.dtype, whiten), scores)
@@ -240,6 +254,7 @@ class Subspace(Transformer):
         return out
 
     def _rows(self, scores: Array, whiten: bool) -> Array:
+        require_memory(len(scores) * self.n_features_in_ * scores.itemsize)
         rows = np.empty((len(scores), self.n_features_in_), scores.dtype)
         active.backend.unproject(scores, self._projection(scores.dtype, whiten), rows)
         return rows
@@ -251,11 +266,9 @@ class Subspace(Transformer):
         where an entry is missing.
         """
         filled = self._completed(table, "X", source)
-        components, mean, inverse_scale, residue, _ = self._projection(np.dtype(float), False)
-        step = max(32, _BLOCK_ENTRIES // table.shape[1])
-        for start in range(0, len(table), step):
-            rows = slice(start, start + step)
-            residuals = (filled[rows] - mean) * inverse_scale - residue
+        columns, components = self._column_map(), np.asarray(self.components_, float)
+        for rows in cached_blocks(*table.shape):
+            residuals = columns.apply(filled[rows])
             scores = residuals @ components.T
             residuals -= scores @ components
             if filled is not table:

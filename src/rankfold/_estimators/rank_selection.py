@@ -84,9 +84,7 @@ def choose_rank(
 
     table = as_table(X)
     require_finite(table, "X", X)
-    standard = ((table - model.mean_.astype(float)) * model._inverse_scale)[
-        :, model._feature_deviations > 0
-    ]
+    standard = model._column_map().apply(table)[:, model._feature_deviations > 0]
     unit = normalising_factor(s[0])
     if method == "parallel":
         return _parallel(standard * unit, s[:rank] * unit, level, rng)

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._backend.protocol import Moments, PcaSettings
+from .._backend.protocol import Passes, PcaSettings
 from .._common import arguments as check
-from .._common.arrays import as_table
+from .._common.conventions import normalising_factor
+from .._common.progress import Progress, progress_bar
+from .._common.standardising import ColumnMap
 from .._common.types import Array, Seed
 from .._solvers.fitting import NORMALIZERS, component_request, fit_table, warn_if_short
-from .._sources import source_of
-from .._sources.base import Source, block_moments, merged
-from .._sources.sliced import SlicedSource
+from .._solvers.passes import passes_of
+from .._sources import table_of
+from .._sources.base import Table
 from .features import names_of
 from .projector import Subspace
 
@@ -89,29 +90,30 @@ class TruncatedSVD(Subspace):
 
     def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
         """Find the components of X. A failed fit leaves the model as it was."""
-        self._fit(X, progress)
+        with progress_bar(progress) as report:
+            self._fit(X, report)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, *, progress: bool = False) -> Any:
         """The same as ``fit(X).transform(X)``, bit for bit."""
-        return self._in_container(self._transform(self._fit(X, progress), X), X)
+        with progress_bar(progress) as report:
+            scores = self._transform(self._fit(X, report), X, None, report)
+        return self._in_container(scores, X)
 
-    def _fit(self, X: Any, progress: bool) -> Array | Source:
-        settings = self._settings()
+    def _fit(self, X: Any, progress: Progress) -> Table:
+        settings, reading = self._settings(), self._reading(progress)
         names = names_of(getattr(X, "columns", None))
-        table = source_of(X, progress=progress) or as_table(X)
-        fit = fit_table(table, X, None, settings, self._MISSING_REMEDY)
+        table = table_of(X, reading)
+        fit = fit_table(table, X, None, settings, reading)
         warn_if_short(fit, settings)
-        rows = round(fit.weight)
-        spreads = _deviations(table, fit.components) if len(fit.components) else np.empty(0)
-        total = np.hypot.reduce(_deviations(table, None))
+        spreads, total = _deviations(passes_of(table, progress), fit.components)
         with np.errstate(over="ignore", under="ignore"):
             variances, ratios = spreads**2, np.minimum(1, spreads / (total or np.inf)) ** 2
             fit = fit._replace(
                 explained_variance=variances.astype(table.dtype),
                 explained_variance_ratio=ratios.astype(table.dtype),
             )
-        self._adopt(fit, rows)
+        self._adopt(fit)
         self._set_features(table.shape[1], names)
         return table
 
@@ -137,17 +139,18 @@ class TruncatedSVD(Subspace):
         )
 
 
-def _deviations(table: Array | Source, components: Array | None) -> Array:
-    """Of the table's columns, or of its scores, about their means."""
-    source = table if isinstance(table, Source) else SlicedSource(table, "X")
-    if components is None:
-        moments = source.moments(with_scatter=False)
-    elif source.is_sparse:
-        moments = block_moments(False, source.as_operator().apply(components.astype(float)).T, None)
+def _deviations(table: Passes, components: Array) -> tuple[Array, float]:
+    """About their means: of the scores, and the root of the columns' total variance."""
+    moments = table.moments(None, False)
+    by_column = np.sqrt(moments.squares / moments.weight) / moments.factor
+    unit = normalising_factor(by_column.max())
+    factor = np.where(by_column > 0, unit, 0)
+    centred = ColumnMap(moments.shift, factor, moments.residue / moments.factor * factor, by_column)
+    axes = np.asarray(components, float)
+    if not len(axes):
+        squares = np.empty(0)
+    elif moments.rows < len(by_column):  # whichever product is the smaller
+        squares = np.square(table.product(centred, False, axes)).sum(axis=1)
     else:
-        moments = source.reduce(partial(_score_moments, components.astype(float)), merged)
-    return np.asarray(np.sqrt(moments.squares / moments.weight) / moments.factor)
-
-
-def _score_moments(components: Array, block: Array, _: Array | None) -> Moments:
-    return block_moments(False, block @ components.T, None)
+        squares = np.einsum("ij,ij->i", axes, table.square_images(centred, False, axes)).clip(min=0)
+    return np.sqrt(squares / moments.weight) / unit, float(np.linalg.norm(by_column * unit) / unit)

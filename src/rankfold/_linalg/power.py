@@ -13,7 +13,7 @@ from .._common.arrays import as_matrix, as_vector, require_finite
 from .._common.conventions import EPS, normalising_factor
 from .._common.errors import ConvergenceWarning, warn
 from .._common.types import Array, Seed
-from .operators import as_matrix_or_operator
+from .operators import as_operand
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +74,7 @@ def power_iteration(
     >>> rf.power_iteration([[1, 2], [3, -4]], 2).values
     array([-5.,  2.])
     """
-    matrix, dtype = as_matrix_or_operator(a, "a")
+    matrix, _, dtype = as_operand(a, "a")
     size = _square_size(matrix.shape)
     if check.integer("k", k, least=1) > size:
         raise ValueError(f"k={k} must be at most {size}, the size of a.")

@@ -9,19 +9,14 @@ from typing import Any
 import numpy as np
 
 from .._backend import active
-from .._backend.fallback.pca.driver import fit_source
-from .._backend.fallback.pca.triplets import triplets
-from .._backend.protocol import Operator, PcaSettings
+from .._backend.protocol import Operator
 from .._common import arguments as check
 from .._common.arrays import require_finite
+from .._common.blocks import cached_blocks
 from .._common.conventions import count_for_share
 from .._common.errors import ConvergenceWarning, warn
 from .._common.types import Array, Seed
-from .._sources import source_of
-from .._sources.base import Source
-from .operators import as_matrix_or_operator
-
-_BLOCK_ENTRIES = 1 << 18
+from .operators import Operand, as_operand
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,16 +85,16 @@ def truncated_svd(
     >>> S
     array([5., 2.])
     """
-    matrix, dtype = as_matrix_or_operator(a, "a")
+    operand = as_operand(a, "a")
     found = _leading(
-        matrix,
+        operand,
         a,
         check.integer("k", k, least=1),
         check.non_negative("tol", tol),
         check.optional_count("max_iter", max_iter),
         check.seed(random_state),
     )
-    u, s, vh = (part.astype(dtype, copy=False) for part in found)
+    u, s, vh = (part.astype(operand.dtype, copy=False) for part in found)
     return TruncatedSVDResult(u, s, vh, found.residuals, found.converged)
 
 
@@ -120,16 +115,17 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
     >>> best.rank, round(best.frobenius_error, 9), round(best.spectral_error, 9)
     (1, 5.0, 4.0)
     """
-    matrix, dtype = as_matrix_or_operator(a, "a")
+    operand = as_operand(a, "a")
+    matrix, dtype = operand.matrix, operand.dtype
     most = min(matrix.shape)
     if (rank is None) == (energy is None):
         raise ValueError("Give either rank or energy.")
     if most == 0:
         raise ValueError(f"a is empty: it has shape {matrix.shape}.")
     if rank is None:
-        found, rank = _reaching(matrix, a, check.fraction("energy", energy), dtype)
+        found, rank = _reaching(operand, a, check.fraction("energy", energy))
     elif check.integer("rank", rank, least=0) <= most:
-        found = _leading(matrix, a, min(int(rank) + 1, most))
+        found = _leading(operand, a, min(int(rank) + 1, most))
     else:
         raise ValueError(f"rank={rank} must be at most {most}, the shorter side of a.")
     u, s, vh = found.U[:, :rank], found.S[:rank], found.Vh[:rank]
@@ -138,7 +134,7 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
 
 
 def _leading(
-    matrix: Array | Operator,
+    operand: Operand,
     source: Any,
     k: int,
     tol: float = 0.0,
@@ -146,16 +142,11 @@ def _leading(
     seed: int = 0,
 ) -> TruncatedSVDResult:
     try:
-        if (blocks := source_of(source, "a")) and not blocks.is_sparse:
-            found = _of_blocks(
-                blocks, k, PcaSettings(k, False, 0, "auto", tol, max_iter, None, 10, seed, False)
-            )
-        else:
-            found = TruncatedSVDResult(
-                *active.backend.truncated_svd(matrix, k, tol, max_iter, seed)
-            )
+        found = TruncatedSVDResult(
+            *active.backend.truncated_svd(operand.table, k, tol, max_iter, seed)
+        )
     except active.backend.NonFiniteInput:
-        require_finite(np.asarray(matrix), "a", source)
+        require_finite(np.asarray(operand.matrix), "a", source)
         raise
     if not found.converged:
         warn(
@@ -166,23 +157,12 @@ def _leading(
     return found
 
 
-def _of_blocks(source: Source, k: int, settings: PcaSettings) -> TruncatedSVDResult:
-    """Uncentred PCA finds V without gathering any vector as long as the table."""
-    if k > (most := min(source.count_rows(), source.shape[1])):
-        raise ValueError(f"k={k} must be between 1 and {most}, the shorter side of the matrix.")
-    fit = fit_source(source, settings)
-    span = np.linalg.qr(fit.components.T.astype(float))[0].T
-    u, s, vh, residuals = triplets(source.as_operator(), span)
-    return TruncatedSVDResult(u, s, vh, residuals, fit.converged)
-
-
-def _reaching(
-    matrix: Array | Operator, source: Any, energy: float, dtype: np.dtype[Any]
-) -> tuple[TruncatedSVDResult, int]:
+def _reaching(operand: Operand, source: Any, energy: float) -> tuple[TruncatedSVDResult, int]:
     """The rank that holds this share, and enough triplets to include the first one left out."""
+    matrix, _, dtype = operand
     rows, columns = matrix.shape
     most = min(rows, columns)
-    found = _leading(matrix, source, min(16, most))
+    found = _leading(operand, source, min(16, most))
     total = _distance(matrix, np.empty((rows, 0)), np.empty((0, columns)))
     if total == 0:
         return found, 0
@@ -190,7 +170,7 @@ def _reaching(
         rank = count_for_share(np.square(found.S / total), energy, dtype)
         if rank < len(found.S) or len(found.S) == most:
             return found, min(rank, most)
-        found = _leading(matrix, source, min(4 * len(found.S), most))
+        found = _leading(operand, source, min(4 * len(found.S), most))
 
 
 def _distance(matrix: Array | Operator, left: Array, right: Array) -> float:
@@ -200,13 +180,13 @@ def _distance(matrix: Array | Operator, left: Array, right: Array) -> float:
         return _distance(
             Operator((columns, rows), matrix.apply_transposed, matrix.apply), right.T, left.T
         )
-    step, total = max(8, _BLOCK_ENTRIES // columns), 0.0
-    for start in range(0, rows, step):
+    total = 0.0
+    for span in cached_blocks(rows, columns):
         if isinstance(matrix, Operator):
-            block = matrix.apply_transposed(np.eye(min(step, rows - start), rows, start))
+            block = matrix.apply_transposed(np.eye(span.stop - span.start, rows, span.start))
         else:
-            block = matrix[start : start + step]
-        difference = block - left[start : start + step] @ right
+            block = matrix[span]
+        difference = block - left[span] @ right
         if largest := np.abs(difference).max():
             total = np.hypot(total, largest * np.linalg.norm(difference / largest))
     return float(total)

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from .._common.blocks import batches
 from .._common.types import Array
 from .._estimators.pca import PCA
 from .._linalg.bases import subspace_angles
@@ -45,10 +46,7 @@ def nameless(model: Any) -> Any:
 
 def find_outliers(model: Any, table: Array) -> Outliers:
     """By blocks, since the contributions are as large as the table."""
-    step = max(1, (1 << 20) // table.shape[1])
-    results = (
-        model.monitor(table[start : start + step], ALPHA) for start in range(0, len(table), step)
-    )
+    results = (model.monitor(table[rows], ALPHA) for rows in batches(*table.shape))
     return Outliers(*np.hstack([[r.t2, r.q, r.t2_limit, r.q_limit] for r in results]))
 
 

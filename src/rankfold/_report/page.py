@@ -102,11 +102,8 @@ def _outlier_section(
         if found.q[i] > found.q_limit[i]:
             blame = model.monitor(row).q_contributions[0]
         else:
-            blame = (
-                np.abs(row[0] - model.mean_)
-                * model._inverse_scale
-                / np.maximum(model._feature_deviations, 1e-300)
-            )
+            blame = np.abs(model._column_map().apply(row)[0])
+            blame /= np.maximum(model._feature_deviations, 1e-300)
         ratios = found.t2[i] / found.t2_limit[i], found.q[i] / found.q_limit[i]
         worst.append(
             (i + 1, "" if names is None else names[i], *ratios, features[np.nanargmax(blame)])

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from .._backend import active
-from .._backend.fallback.pca.driver import fit_source
 from .._backend.protocol import PcaFit, PcaSettings
 from .._common.arguments import INTEGERS, integer
-from .._common.arrays import as_weights, require_finite
+from .._common.arrays import as_weights
 from .._common.errors import ConvergenceWarning, warn
 from .._common.types import Array
-from .._sources.base import Source
+from .._sources.base import Reading, Source, Table
+from .passes import plannable
 
 NORMALIZERS = ("auto", "QR", "LU", "OR", "none")
 
@@ -31,18 +31,22 @@ def component_request(value: Any) -> int | float | str | None:
     )
 
 
+def weights_of(table: Table, sample_weight: Any) -> Array | None:
+    if sample_weight is None:
+        return None
+    rows = table.count_rows() if isinstance(table, Source) else table.shape[0]
+    return as_weights(sample_weight, rows)
+
+
 def fit_table(
-    table: Array | Source, X: Any, sample_weight: Any, settings: PcaSettings, remedy: str
+    table: Table, X: Any, weights: Array | None, settings: PcaSettings, reading: Reading
 ) -> PcaFit:
-    """`X` is the user's object, and `remedy` what to tell them about NaN."""
-    if isinstance(table, Source):
-        table.set_weights(sample_weight)
-        return fit_source(table, settings)
-    weights = as_weights(sample_weight, len(table))
+    """`X` is the user's object, by which a bad entry is named."""
+    progress = None if isinstance(table, Source) else reading.progress  # a source reports its own
     try:
-        return PcaFit._make(active.backend.fit_pca(table, weights, settings))
+        return active.backend.fit_pca(plannable(table), weights, settings, progress)
     except active.backend.NonFiniteInput:
-        require_finite(table, "X", X, remedy)
+        reading.require_finite(table, X)
         raise
 
 

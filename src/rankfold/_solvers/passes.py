@@ -1,48 +1,157 @@
-"""Passes over the centred matrix A. Their jobs are module functions, so that Dask can ship them."""
+"""The planner's passes over a source.
+
+Each is the same pass over every block, by the back end, and a way to put the results together.
+The jobs are module functions, so that Dask can ship them.
+"""
 
 from __future__ import annotations
 
-import operator
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
-from .._backend.fallback.pca.columns import Columns
+from .._backend import active
+from .._backend.protocol import Block, Moments, Passes, Plannable, Square
+from .._common.conventions import rounding_of_sum
+from .._common.memory import require_memory
+from .._common.progress import Progress
+from .._common.standardising import ColumnMap
 from .._common.types import Array
+from .._sources.base import Job, Source, Table
 
-if TYPE_CHECKING:
-    from .._sources.base import Source
-
-
-def triangular_factor(source: Source, columns: Columns) -> Array:
-    """F with F'F = A'A and no more rows than columns, by orthogonal transformations alone."""
-    return np.asarray(source.reduce(partial(_factor, columns), _stacked))
+# A wider stream keeps a truncated factor in place of its scatter matrix.
+MOST_FEATURES_FOR_SCATTER = 4096
 
 
-def scatter_images(source: Source, columns: Columns, vectors: Array) -> Array:
-    return np.asarray(source.reduce(partial(_images, columns, vectors), operator.add))
+def plannable(table: Table) -> Plannable:
+    return BlockPasses(table) if isinstance(table, Source) else table
 
 
-def squares_outside(source: Source, columns: Columns, basis: Array) -> float:
-    return float(source.reduce(partial(_squares_outside, columns, basis), operator.add))
+def passes_of(table: Table, progress: Progress = None) -> Passes:
+    """A source reports its own progress."""
+    return (
+        BlockPasses(table) if isinstance(table, Source) else active.backend.passes(table, progress)
+    )
 
 
-def _stacked(*parts: Array) -> Array:
-    rows = np.concatenate(parts)
-    return np.asarray(np.linalg.qr(rows, "r") if len(rows) > rows.shape[1] else rows)
+class BlockPasses:
+    """A'A is a sum over blocks of rows, and A A' over blocks of columns. Other passes can take
+    either, and take whichever the source reads best."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self.dtype = source, source.dtype
+        self._first_pass: Moments | None = None
+        rows, features = source.shape
+        if rows is None:
+            # Counting the rows takes a pass, which may as well be the first pass of the fit.
+            self._first_pass = self._moments_by_rows(None, features <= MOST_FEATURES_FOR_SCATTER)
+            rows = self._first_pass.rows
+        self.shape: tuple[int, int] = (rows, features)
+        self._readings = [source.readings(by_columns) for by_columns in (False, True)]
+        by_rows, by_columns = self._readings
+        self._prefers_columns = by_columns < by_rows or (by_columns == by_rows and rows < features)
+
+    def readings_to_square(self, of_samples: bool) -> float:
+        return self._readings[of_samples]
+
+    def readings_to_apply(self, of_samples: bool) -> float:
+        return min(self._readings[of_samples], 2 * self._readings[not of_samples])
+
+    def moments(self, weights: Array | None, with_scatter: bool) -> Moments:
+        first, self._first_pass = self._first_pass, None
+        if first and weights is None and (first.scatter is not None or not with_scatter):
+            return first if with_scatter else first._replace(scatter=None)
+        if with_scatter or not self._prefers_columns:
+            return self._moments_by_rows(weights, with_scatter)
+        parts = list(self._source.results(moments_job(weights, False), True))
+        by_column = ("shift", "factor", "residue", "squares")
+        joined: Any = {
+            name: np.concatenate([getattr(p, name) for p in parts]) for name in by_column
+        }
+        return Moments(*parts[0])._replace(**joined)
+
+    def gram(self, map: ColumnMap) -> Square:
+        return Square(*self._source.reduce(_job("gram", map), True, _added_squares))
+
+    def factor(self, map: ColumnMap | None, of_samples: bool) -> Array:
+        job = _job("factor", map, of_samples)
+        return np.asarray(self._source.reduce(job, of_samples, _stacked_factors))
+
+    def square_images(self, map: ColumnMap, of_samples: bool, vectors: Array) -> Array:
+        if self.readings_to_apply(of_samples) < self._readings[of_samples]:
+            return self.product(map, not of_samples, self.product(map, of_samples, vectors))
+        job = _job("square_images", map, of_samples, vectors)
+        return np.asarray(self._source.total(job, of_samples))
+
+    def product(self, map: ColumnMap | None, of_samples: bool, vectors: Array) -> Array:
+        job, by_columns = _job("product", map, of_samples, vectors), self._prefers_columns
+        if of_samples != by_columns:  # the blocks cut the vectors, so each gives a term of the sum
+            return np.asarray(self._source.total(job, by_columns))
+        require_memory(8 * len(vectors) * self.shape[of_samples])
+        images, start = np.empty((len(vectors), self.shape[of_samples])), 0
+        for part in self._source.results(job, by_columns):
+            images[:, start : start + part.shape[1]] = part
+            start += part.shape[1]
+        return images
+
+    def squares_outside(self, map: ColumnMap, of_samples: bool, basis: Array) -> float:
+        return float(
+            self._source.total(_job("squares_outside", map, of_samples, basis), of_samples)
+        )
+
+    def _moments_by_rows(self, weights: Array | None, with_scatter: bool) -> Moments:
+        return Moments(*self._source.reduce(moments_job(weights, with_scatter), False, merged))
 
 
-def _factor(columns: Columns, block: Array, weights: Array | None) -> Array:
-    return _stacked(columns.apply(block, weights))
+def weighted_job(function: Any, weights: Array | None) -> Job:
+    return Job(function, {} if weights is None else {"weights": weights}, {})
 
 
-def _images(columns: Columns, vectors: Array, block: Array, weights: Array | None) -> Array:
-    rows = columns.apply(block, weights)
-    return np.asarray(vectors @ rows.T @ rows)
+def moments_job(weights: Array | None, with_scatter: bool) -> Job:
+    return weighted_job(partial(block_moments, with_scatter), weights)
 
 
-def _squares_outside(columns: Columns, basis: Array, block: Array, weights: Array | None) -> float:
-    rows = columns.apply(block, weights)
-    rows -= rows @ basis.T @ basis
-    return float(np.vdot(rows, rows))
+def block_moments(with_scatter: bool, block: Block, weights: Array | None = None) -> Moments | None:
+    """None if no row has weight. A bad entry is refused even then."""
+    passes = active.backend.passes(block)
+    if weights is None or weights.any():
+        return passes.moments(weights, with_scatter)
+    passes.moments(None, False)
+    return None
+
+
+def merged(first: Moments, second: Moments) -> Moments:
+    return active.backend.merge_moments(first, second)
+
+
+def _job(
+    method: str, map: ColumnMap | None, of_samples: bool | None = None, vectors: Array | None = None
+) -> Job:
+    by_column = {} if map is None else {k: v for k, v in map._asdict().items() if v is not None}
+    by_row = {"roots": by_column.pop("roots")} if "roots" in by_column else {}
+    if vectors is not None:
+        (by_row if of_samples else by_column)["vectors"] = vectors
+    return Job(partial(_pass_over_block, method, of_samples), by_row, by_column)
+
+
+def _pass_over_block(
+    method: str, of_samples: bool | None, block: Block, vectors: Array | None = None, **map: Array
+) -> Any:
+    arguments = [part for part in (of_samples, vectors) if part is not None]
+    result = getattr(active.backend.passes(block), method)(
+        ColumnMap(**map) if map else None, *arguments
+    )
+    # Without a map there has been no pass for the moments, which would have refused a bad entry.
+    if not map and not np.isfinite(result).all():
+        raise ValueError("A product with the matrix gave NaN or infinity.")
+    return result
+
+
+def _added_squares(first: Square, second: Square) -> Square:
+    rounding = rounding_of_sum(first.rounding, second.rounding)
+    return Square(first.products + second.products, first.squares + second.squares, rounding)
+
+
+def _stacked_factors(first: Array, second: Array) -> Array:
+    return active.backend.passes(np.concatenate([first, second])).factor(None, False)

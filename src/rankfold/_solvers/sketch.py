@@ -1,89 +1,68 @@
-"""A stream too wide for its scatter matrix, held as a truncated factor."""
+"""A stream too wide for its scatter matrix, summarised by a truncated factor."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
 from .._backend import active
-from .._backend.fallback.pca.model import assemble
-from .._backend.fallback.pca.problem import Problem
-from .._backend.fallback.pca.spectrum import of_factor
-from .._backend.protocol import Moments, PcaFit, PcaSettings
+from .._backend.protocol import Block, Moments, PcaSettings, Sketch
 from .._common.conventions import normalising_factor
+from .._common.progress import Progress
+from .._common.standardising import ColumnMap
 from .._common.types import Array
-from .._sources import base
+from .._sources.base import Source, Table, dense_batches
+from . import passes
 
-_DEFAULT_RANK = 256
-
-
-class Sketch(NamedTuple):
-    """F, in the table's own units, with 0 <= S - F'F <= loss^2 I for the scatter S."""
-
-    factor: Array
-    loss: float
-
+# The factor keeps this many rows for each component and this many more, or without a count, these.
+_ROWS_PER_COMPONENT, _SPARE_ROWS, _DEFAULT_ROWS = 2, 64, 256
 
 Summary: TypeAlias = "tuple[Moments, Sketch]"
 
 
-def of_source(source: base.Source, settings: PcaSettings) -> Summary:
-    summary: Summary = source.reduce(partial(_of_block, settings), partial(merged, settings))
-    return summary
+def of_table(
+    table: Table, weights: Array | None, settings: PcaSettings, progress: Progress
+) -> Summary:
+    if isinstance(table, Source):
+        job = passes.weighted_job(partial(_of_block, settings), weights)
+        summary = table.reduce(job, False, partial(merged, settings))
+    else:
+        summary = _of_block(settings, table, weights, progress)
+    return Moments(*summary[0]), Sketch(*summary[1])
 
 
 def merged(settings: PcaSettings, first: Summary, second: Summary) -> Summary:
     """The rows of both factors, and one more for the distance between the means."""
     (a, a_sketch), (b, b_sketch) = first, second
-    moments = base.merged(a, b)
+    moments = passes.merged(a, b)
     gap = (b.shift - a.shift) + (b.residue / b.factor - a.residue / a.factor)
     link = np.sqrt(a.weight / moments.weight * b.weight) * gap
     rows = np.vstack([a_sketch.factor, b_sketch.factor, link])
-    return moments, _truncated(
-        settings, moments, rows, float(np.hypot(a_sketch.loss, b_sketch.loss))
-    )
+    loss = float(np.hypot(a_sketch.loss, b_sketch.loss))
+    return moments, _truncated(settings, moments, rows, loss)
 
 
-def solve(settings: PcaSettings, moments: Moments, sketch: Sketch) -> PcaFit:
-    if settings.n_components is None:
-        settings = settings._replace(n_components=min(len(sketch.factor), moments.rows))
-    problem = Problem(moments, settings)
-    columns = problem.columns
-    rows = sketch.factor * columns.factor
-    spectrum = of_factor(problem, rows)
-    if problem.kept(spectrum.values) > len(rows) and not isinstance(problem.request, int):
-        problem.request = len(rows)  # the factor holds less than the share that was asked for
-        spectrum.stopped_short = True
-    if sketch.loss > 0:
-        # The trace of what was cut bounds it too, in any scaling of the columns.
-        trace = max(0.0, columns.total - float(np.vdot(rows, rows)))
-        bound = min(trace, (sketch.loss * columns.factor.max()) ** 2)
-        spectrum.errors = spectrum.residuals = np.full(len(spectrum.vectors), bound)
-        spectrum.leftover = (spectrum.leftover or 0) + trace
-    spectrum.solver = "truncated_factor"
-    return assemble(problem, spectrum)
-
-
-def _of_block(settings: PcaSettings, block: Array, weights: Array | None) -> Summary:
-    moments = base.block_moments(False, block, weights)
-    rows = (block - moments.shift) - moments.residue / moments.factor
-    if weights is not None:
-        rows *= np.sqrt(weights)[:, None]
-    return moments, Sketch(rows, 0.0) if len(rows) <= _rank(settings) else _truncated(
-        settings, moments, rows, 0.0
-    )
-
-
-def _rank(settings: PcaSettings) -> int:
-    count = settings.n_components
-    return 2 * count + 64 if isinstance(count, int) else _DEFAULT_RANK
+def _of_block(
+    settings: PcaSettings, block: Block, weights: Array | None = None, progress: Progress = None
+) -> Summary | None:
+    total = None
+    for rows, batch in dense_batches(block, progress):
+        own = None if weights is None else weights[rows]
+        if moments := passes.block_moments(False, batch, own):
+            roots = None if own is None else np.sqrt(own)
+            ones, residue = np.ones_like(moments.shift), moments.residue / moments.factor
+            centred = ColumnMap(moments.shift, ones, residue, roots=roots).apply(batch)
+            part = moments, _truncated(settings, moments, centred, 0.0)
+            total = part if total is None else merged(settings, total, part)
+    return total
 
 
 def _truncated(settings: PcaSettings, moments: Moments, rows: Array, loss: float) -> Sketch:
     """Keeps the leading combinations of the rows, as the fit will weigh the columns."""
-    rank = _rank(settings)
+    count = settings.n_components
+    rank = _ROWS_PER_COMPONENT * count + _SPARE_ROWS if isinstance(count, int) else _DEFAULT_ROWS
     if len(rows) <= rank:
         return Sketch(rows, loss)
     spreads = np.sqrt(moments.squares) / moments.factor

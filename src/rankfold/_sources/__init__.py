@@ -1,4 +1,7 @@
-"""Tables that are read a block of rows at a time."""
+"""From whatever holds a table to one of three things: an array, a sparse table or a source.
+
+A source is a table that is not in memory. It runs jobs on its blocks, and knows no mathematics.
+"""
 
 from __future__ import annotations
 
@@ -8,25 +11,64 @@ from typing import Any
 import numpy as np
 
 from .._common.arrays import as_table, is_sparse
-from .base import Source
-from .sliced import SlicedSource
+from .._common.types import Array
+from .base import Reading, RowFunction, Source, Table
+from .store import StoreSource
+
+_PLAIN = Reading()
 
 
-def source_of(X: Any, name: str = "X", *, progress: bool = False) -> Source | None:
-    """None if X is best handled as one array in memory."""
-    if type(X) is np.ndarray and not progress:
-        return None
-    if is_sparse(X):
-        from .sparse import SparseSource
+def table_of(X: Any, reading: Reading = _PLAIN, *, least_columns: int = 1) -> Table:
+    table = None if type(X) is np.ndarray else held_table(X, reading)
+    if table is None or isinstance(table, np.ndarray):
+        return as_table(X if table is None else table, reading.name, least_columns=least_columns)
+    return table
 
-        return SparseSource(X, name, progress)
-    if (dask := sys.modules.get("dask.array")) and isinstance(X, dask.Array):
+
+def map_rows(
+    table: Table, function: RowFunction, reading: Reading, out: Array | None = None
+) -> Any:
+    """The function's results for all rows. For a Dask array they are lazy."""
+    if isinstance(table, np.ndarray):
+        table = StoreSource(table, reading)
+    if isinstance(table, Source):
+        return table.map(function, out)
+    if out is None:
+        return function(table)
+    out[...] = function(table)
+    return out
+
+
+def held_table(X: Any, reading: Reading) -> Table | None:
+    """None if X is best converted to one array."""
+    labelled = _is_instance(X, "xarray", "DataArray") or _is_instance(X, "xarray", "Variable")
+    if labelled and (X.chunks or X._in_memory):  # otherwise `data` would load the file
+        X = X.data
+    if is_sparse(X) or _is_sparse_frame(X):
+        from .sparse import sparse_table
+
+        return sparse_table(X, reading)
+    if _is_instance(X, "dask.array", "Array"):
         from .dask import DaskSource
 
-        return DaskSource(X, name, progress)
+        return DaskSource(X, reading, lazy=not labelled)
     if _is_store(X):
-        return SlicedSource(X, name, progress)
-    return SlicedSource(as_table(X, name), name, progress) if progress else None
+        return StoreSource(X, reading)
+    return X if labelled else None
+
+
+def _is_instance(X: Any, module: str, name: str) -> bool:
+    """Nothing of a library's can have been passed unless it has been imported."""
+    return isinstance(X, getattr(sys.modules.get(module), name, ()))
+
+
+def _is_sparse_frame(X: Any) -> bool:
+    """A numeric pandas frame in which most columns leave out their zeros."""
+    if not _is_instance(X, "pandas", "DataFrame"):
+        return False
+    types, sparse = X.dtypes.tolist(), sys.modules["pandas"].SparseDtype
+    count = sum(isinstance(kind, sparse) and kind.fill_value in {0} for kind in types)
+    return 2 * count > len(types) and all(kind.kind in "biuf" for kind in types)
 
 
 def _is_store(X: Any) -> bool:

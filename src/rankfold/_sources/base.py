@@ -2,97 +2,176 @@
 
 from __future__ import annotations
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from .._backend import active
-from .._backend.fallback.pca.columns import Columns
-from .._backend.fallback.pca.spectrum import Scatter
-from .._backend.protocol import Moments, Operator
-from .._common.arrays import as_floats, as_weights, require_entries, require_finite
+from .._backend.protocol import Block, SparseTable
+from .._common import blocks
+from .._common.arrays import DROP_OR_FILL, as_floats, is_sparse, require_entries, require_finite
+from .._common.errors import refuse_range
+from .._common.memory import memory_limit, require_memory
+from .._common.progress import Progress, reported
 from .._common.types import Array
-from .._solvers import passes
 
-Summarise: TypeAlias = "Callable[[Array, Array | None], Any]"
+# A band of whole chunks may always take this much, or this many chunks, or this share of the
+# table; but never more than this share of the memory.
+_BAND_BYTES, _BAND_CHUNKS, _BAND_SHARE_OF_TABLE, _BAND_SHARE_OF_MEMORY = 1 << 27, 8, 1 / 16, 1 / 4
+
+
+class Reading(NamedTuple):
+    """How a call reads its table, and what it says about a bad entry."""
+
+    name: str = "X"
+    remedy: str = DROP_OR_FILL
+    allow_nan: bool = False
+    progress: Progress = None
+
+    def require_finite(self, table: Any, X: Any, corner: tuple[int, int] | None = None) -> None:
+        """Names the first bad entry of an array. Other tables are checked as they are read."""
+        if isinstance(table, np.ndarray):
+            require_finite(
+                table, self.name, X, self.remedy, allow_nan=self.allow_nan, corner=corner
+            )
+
+
+class Job(NamedTuple):
+    """`function(block, **by_row, **by_column)`, which gives None if the block adds nothing.
+
+    The arrays run along the table's rows or columns in their last axis. Each block gets its part.
+    """
+
+    function: Callable[..., Any]
+    by_row: dict[str, Array]
+    by_column: dict[str, Array]
+
+    def cut(self, by_columns: bool, span: slice) -> dict[str, Array]:
+        along = self.by_column if by_columns else self.by_row
+        return {name: array[..., span] for name, array in along.items()}
+
+    def shared(self, by_columns: bool) -> dict[str, Array]:
+        return self.by_row if by_columns else self.by_column
+
+
+@dataclass(frozen=True)
+class RowFunction:
+    """Gives a result of `row_shape` for each row of a block."""
+
+    function: Callable[[Any], Array]
+    row_shape: tuple[int, ...]
+    takes_sparse: bool = False
+
+    def __call__(self, block: Block) -> Array:
+        if self.takes_sparse or not isinstance(block, SparseTable):
+            return self.function(block)
+        results = self.empty(block)
+        for rows, dense in dense_batches(block):
+            results[rows] = self.function(dense)
+        return results
+
+    def empty(self, table: Any) -> Array:
+        shape = (table.shape[0], *self.row_shape)
+        require_memory(math.prod(shape) * table.dtype.itemsize)
+        return np.empty(shape, table.dtype)
 
 
 class Source(ABC):
-    """A table whose blocks are float arrays. The number of rows is None until it is known."""
+    """A table that is read in blocks of whole rows, or of whole columns.
 
-    is_sparse = False
+    The number of rows is None until it is known.
+    """
+
     shape: tuple[Any, int]
 
-    def __init__(self, X: Any, name: str, progress: bool) -> None:
-        if len(X.shape) != 2:
-            raise ValueError(f"{name} must be a 2-D table, but has shape {X.shape}.")
-        require_entries(X.shape, name)
+    def __init__(self, X: Any, reading: Reading, chunk_shape: tuple[int, ...]) -> None:
+        require_table(X, reading.name)
         self.shape = (None if np.isnan(X.shape[0]) else int(X.shape[0]), int(X.shape[1]))
-        self.dtype = as_floats(np.empty(0, X.dtype), name).dtype
-        self.name, self.progress = name, progress
-        self.weights: Array | None = None
+        self.dtype = result_type(X.dtype, reading.name)
+        self.reading = reading
+        self._chunk_shape, self._entry_bytes = chunk_shape, X.dtype.itemsize
 
     @abstractmethod
-    def reduce(self, summarise: Summarise, combine: Callable[[Any, Any], Any]) -> Any:
-        """Combines, in row order, the summaries of the blocks that have any weight."""
+    def results(self, job: Job, by_columns: bool) -> Iterable[Any]:
+        """One for each block that is not empty, in order."""
 
     @abstractmethod
-    def map(
-        self, function: Callable[[Array], Array], row_shape: tuple[int, ...], out: Any = None
-    ) -> Any:
-        """Stacks the results for each block, which have this type and this shape per row."""
+    def reduce(self, job: Job, by_columns: bool, combine: Callable[[Any, Any], Any]) -> Any:
+        """The results that are not None, combined in order."""
+
+    @abstractmethod
+    def total(self, job: Job, by_columns: bool) -> Any:
+        """The sum of the results."""
+
+    @abstractmethod
+    def map(self, function: RowFunction, out: Array | None = None) -> Any:
+        """The results for all rows."""
 
     def count_rows(self) -> int:
         return int(self.shape[0])
 
-    def set_weights(self, sample_weight: Any) -> None:
-        if sample_weight is not None:
-            self.weights = as_weights(sample_weight, self.count_rows())
+    def readings(self, by_columns: bool) -> int:
+        """How often such a pass decodes each chunk.
 
-    def moments(self, *, with_scatter: bool) -> Moments:
-        moments: Moments = self.reduce(partial(block_moments, with_scatter), merged)
-        return moments
-
-    def scatter(self, columns: Columns) -> Scatter:
-        flops = 20.0 * columns.rows * self.shape[1]
-        return Scatter(self.shape[1], flops, partial(passes.scatter_images, self, columns))
-
-    def as_operator(self) -> Operator:
-        """The table as it is. Each product is one pass, and holds a vector as long as the table."""
-
-        def apply(vectors: Array) -> Array:
-            return np.asarray(self.reduce(partial(_times, vectors), _side_by_side))
-
-        return Operator((self.count_rows(), self.shape[1]), apply, self.transposed_product)
-
-    @abstractmethod
-    def transposed_product(self, vectors: Array) -> Array: ...
+        That is once, unless the chunks lie across the pass and a band of them is too large to hold.
+        """
+        (rows, columns), (height, width) = self.shape, self._chunk_shape
+        band = rows * min(width, columns) if by_columns else min(height, rows) * columns
+        band_bytes = band * self._entry_bytes
+        if band_bytes <= _BAND_BYTES:
+            return 1
+        allowed = max(_BAND_CHUNKS * height * width, _BAND_SHARE_OF_TABLE * rows * columns)
+        most = min(allowed * self._entry_bytes, _BAND_SHARE_OF_MEMORY * memory_limit())
+        return min(math.ceil(band_bytes / max(most, _BAND_BYTES)), self._chunk_shape[by_columns])
 
 
-def block_moments(with_scatter: bool, block: Array, weights: Array | None) -> Moments:
-    return Moments._make(active.backend.moments(block, weights, with_scatter))
+Table: TypeAlias = "Block | Source"
 
 
-def merged(first: Moments, second: Moments) -> Moments:
-    return Moments._make(active.backend.merge_moments(first, second))
+def require_table(X: Any, name: str) -> None:
+    if len(X.shape) != 2:
+        raise ValueError(f"{name} must be a 2-D table, but has shape {X.shape}.")
+    require_entries(X.shape, name)
 
 
-def on_block(function: Callable[..., Any], raw: Any, name: str, first_row: int, *more: Any) -> Any:
-    """Calls `function` on a block as floats, placing any bad entry within the whole table."""
-    block = as_floats(raw, name)
+def result_type(stored: np.dtype[Any], name: str) -> np.dtype[Any]:
+    return np.dtype(as_floats(np.empty(0, stored), name).dtype)
+
+
+def dense_batches(block: Block, progress: Progress = None) -> Iterator[tuple[slice, Array]]:
+    """Its rows, of which only a batch at a time is filled in."""
+    lines: Any = block.matrix.tocsr() if isinstance(block, SparseTable) else block
+    for rows in reported(blocks.batches(*block.shape), block.shape[0], progress):
+        yield (
+            rows,
+            np.asarray(lines[rows] if lines is block else lines[rows].toarray(), block.dtype),
+        )
+
+
+def on_block(
+    function: Callable[..., Any],
+    raw: Any,
+    reading: Reading,
+    corner: tuple[int, int],
+    arrays: dict[str, Array],
+) -> Any:
+    """Calls `function` on a block as floats, and places any bad entry within the whole table."""
+    # Arrays that came over a network need not be aligned.
+    arrays = {name: np.require(array, requirements=["C", "A"]) for name, array in arrays.items()}
+    if is_sparse(raw):
+        from .sparse import sparse_table
+
+        return function(sparse_table(raw, reading, corner), **arrays)
+    block = as_floats(raw, reading.name)
     try:
-        return function(block, *more)
+        return function(block, **arrays)
     except ValueError:
-        require_finite(block, name, first_row=first_row)
+        reading.require_finite(block, None, corner)
+        with np.errstate(all="ignore"):
+            ranges = np.ptp(block, axis=0)
+        if corner[1] and np.isinf(ranges).any():
+            refuse_range(ranges, corner[1])
         raise
-
-
-def _times(vectors: Array, block: Array, _: Array | None) -> Array:
-    return np.asarray(vectors @ block.T)
-
-
-def _side_by_side(first: Array, second: Array) -> Array:
-    return np.concatenate([first, second], axis=1)

@@ -1,121 +1,167 @@
-"""Dask arrays. Dask does all the scheduling; this only builds the graphs."""
+"""Dask arrays. Dask does all the scheduling; this only builds the graphs.
+
+A graph has a few tasks for each block. What all blocks need, such as a model, is one task of its
+own, so it travels to each worker once.
+"""
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import operator
 from collections.abc import Callable
-from functools import partial, reduce
 from typing import Any
 
 import dask
+import dask.array
+import dask.callbacks
 import numpy as np
 
 from .._common.arrays import require_entries
-from .._common.extras import extra
+from .._common.blocks import BATCH_ENTRIES
 from .._common.types import Array
-from .base import Source, Summarise, on_block
+from .base import Job, Reading, RowFunction, Source, on_block, require_table
 
 _FAN_IN = 4
 
 
 class DaskSource(Source):
-    def __init__(self, X: Any, name: str, progress: bool) -> None:
-        if X.ndim == 2 and np.isnan(X.shape[1]):
+    def __init__(self, X: Any, reading: Reading, *, lazy: bool = True) -> None:
+        require_table(X, reading.name)
+        if np.isnan(X.shape[1]):
             X = X.copy().compute_chunk_sizes()
-        super().__init__(X, name, progress)
-        if X.numblocks[1] > 1:  # blocks must hold whole rows
-            known = self.shape[0] is not None
-            too_large = known and max(X.chunks[0]) * self.shape[1] > 1 << 25
-            X = X.rechunk({0: "auto", 1: -1} if too_large else {1: -1})
-        self._array = X
+        super().__init__(X, reading._replace(progress=None), X.chunksize)
+        self._array, self._lazy, self._progress = X, lazy, reading.progress
 
     def count_rows(self) -> int:
         if self.shape[0] is None:
             self._array = self._array.copy().compute_chunk_sizes()
-            self.shape = self._array.shape
+            self.shape, self._chunk_shape = self._array.shape, self._array.chunksize
+            require_entries(self.shape, self.reading.name)
         return int(self.shape[0])
 
-    def reduce(self, summarise: Summarise, combine: Callable[[Any, Any], Any]) -> Any:
-        return self._tree(summarise, combine, self.weights)
-
-    def transposed_product(self, vectors: Array) -> Array:
-        return np.asarray(self._tree(_weighted_rows, operator.add, vectors.T))
-
-    def map(
-        self, function: Callable[[Array], Array], row_shape: tuple[int, ...], out: Any = None
-    ) -> Any:
-        if out is not None:
-            raise ValueError("The result for a Dask array is lazy, so out= cannot receive it.")
-        return self._array.map_blocks(
-            partial(_mapped, function, row_shape, self.dtype, self._places()),
-            chunks=(self._array.chunks[0], *((length,) for length in row_shape)),
-            drop_axis=None if row_shape else 1,
-            meta=np.empty((0,) * (1 + len(row_shape)), self.dtype),
-        )
-
-    def _places(self) -> list[tuple[str, int]]:
-        """For each block, the name and the first row by which an error places an entry."""
-        heights = self._array.chunks[0]
+    def readings(self, by_columns: bool) -> int:
+        """Joining chunks across a pass is a shuffle, which is charged as that many readings."""
         if self.shape[0] is None:
-            return [(f"Block {i} of {self.name}", 0) for i in range(len(heights))]
-        return [(self.name, int(start)) for start in np.cumsum([0, *heights[:-1]])]
+            return self._array.numblocks[0] if by_columns else 1
+        return super().readings(by_columns)
 
-    def _tree(
-        self, summarise: Summarise, combine: Callable[[Any, Any], Any], by_row: Array | None
-    ) -> Any:
-        job = dask.delayed([summarise], traverse=False)  # one copy in the graph, not one per block
-        blocks = zip(
-            self._array.to_delayed().ravel(), self._array.chunks[0], self._places(), strict=True
-        )
-        parts = [
-            dask.delayed(_summarised)(
-                job, block, name, start, None if by_row is None else by_row[start : start + height]
-            )
-            for block, height, (name, start) in blocks
-        ]
+    def results(self, job: Job, by_columns: bool) -> list[Any]:
+        return [part for part in self._computed(self._tasks(job, by_columns)) if part is not None]
+
+    def reduce(self, job: Job, by_columns: bool, combine: Callable[[Any, Any], Any]) -> Any:
+        parts = self._tasks(job, by_columns)
         while len(parts) > 1:
             groups = (parts[i : i + _FAN_IN] for i in range(0, len(parts), _FAN_IN))
             parts = [dask.delayed(_combined)(combine, *group) for group in groups]
-        with self._bar():
-            total = parts[0].compute()
-        if total is None and by_row is None:
-            require_entries((0, self.shape[1]), self.name)
+        (total,) = self._computed(parts)
+        if total is None:
+            require_entries((0, self.shape[1]), self.reading.name)
         return total
 
-    def _bar(self) -> Any:
-        if not self.progress:
-            return contextlib.nullcontext()
-        with extra("progress"):
-            from tqdm.dask import TqdmCallback
-        return TqdmCallback(leave=False)
+    def total(self, job: Job, by_columns: bool) -> Any:
+        return self.reduce(job, by_columns, operator.add)
+
+    def map(self, function: RowFunction, out: Array | None = None) -> Any:
+        if out is not None and self._lazy:
+            raise ValueError("The result for a Dask array is lazy, so out= cannot receive it.")
+        array, row_shape = self._in_bands(False), function.row_shape
+        results = dask.array.blockwise(
+            _mapped,
+            "ik"[: 1 + len(row_shape)],
+            *(_once((function, self.reading, self.dtype)), None),
+            *(array, "ij"),
+            *(dask.array.from_array(_starts(array.chunks[0]), chunks=1), "i"),
+            new_axes=dict(zip("k", row_shape, strict=False)),
+            adjust_chunks={"i": array.chunks[0]},
+            align_arrays=False,
+            meta=np.empty((0,) * (1 + len(row_shape)), self.dtype),
+        )
+        if self._lazy:
+            return results
+        (computed,) = self._computed([results])
+        if out is not None:
+            out[...] = computed
+        return computed if out is None else out
+
+    def _in_bands(self, by_columns: bool) -> Any:
+        """With chunks of whole rows, or of whole columns."""
+        along, across = int(by_columns), int(not by_columns)
+        if self._array.numblocks[across] == 1:
+            return self._array
+        if by_columns:
+            self.count_rows()
+        if (pieces := self.readings(by_columns)) == 1:
+            return self._array.rechunk({across: -1})
+        lines = max(self._chunk_shape[along] // pieces, BATCH_ENTRIES // self.shape[across], 1)
+        return self._array.rechunk({along: lines, across: -1})
+
+    def _tasks(self, job: Job, by_columns: bool) -> list[Any]:
+        if job.by_row:
+            self.count_rows()
+        array = self._in_bands(by_columns)
+        lengths = array.chunks[by_columns]
+        shared = _once((job.function, self.reading, by_columns, job.shared(by_columns)))
+        blocks = zip(array.to_delayed().ravel(), _starts(lengths).tolist(), lengths, strict=True)
+        return [
+            dask.delayed(_result)(
+                shared, block, start, job.cut(by_columns, slice(start, start + length))
+            )
+            for block, start, length in blocks
+        ]
+
+    def _computed(self, tasks: list[Any]) -> tuple[Any, ...]:
+        progress = self._progress
+
+        def after_task(key: Any, result: Any, graph: Any, state: Any, worker: Any) -> None:
+            counts = [len(state[stage]) for stage in ("finished", "running", "ready", "waiting")]
+            if progress:
+                progress(counts[0] / sum(counts))
+
+        if progress:
+            progress(0)
+        with dask.callbacks.Callback(posttask=after_task) if progress else contextlib.nullcontext():
+            return tuple(dask.compute(*tasks))
 
 
-def _summarised(
-    job: list[Summarise], raw: Any, name: str, start: int, weights: Array | None
-) -> Any:
-    if len(raw) == 0 or (weights is not None and not weights.any()):
+class _Parcel:
+    """Dask searches lists, tuples and dictionaries for tasks, and would rebuild them."""
+
+    def __init__(self, contents: tuple[Any, ...]) -> None:
+        self.contents = contents
+
+
+def _once(contents: tuple[Any, ...]) -> Any:
+    return dask.delayed(_Parcel(contents), traverse=False)
+
+
+def _starts(lengths: tuple[Any, ...]) -> Array:
+    """Each block's first line. Where the lengths are unknown, minus one less its own number."""
+    if np.isnan(lengths).any():
+        return -1 - np.arange(len(lengths))
+    return np.cumsum([0, *lengths[:-1]])
+
+
+def _placed(reading: Reading, start: int, by_columns: bool) -> tuple[Reading, tuple[int, int]]:
+    if start < 0:
+        return reading._replace(name=f"Block {-1 - start} of {reading.name}"), (0, 0)
+    return reading, (0, start) if by_columns else (start, 0)
+
+
+def _result(shared: _Parcel, raw: Any, start: int, own: dict[str, Array]) -> Any:
+    function, reading, by_columns, arrays = shared.contents
+    if 0 in raw.shape:
         return None
-    return on_block(job[0], raw, name, start, None if weights is None else weights.copy())
+    return on_block(function, raw, *_placed(reading, start, by_columns), arrays | own)
 
 
 def _combined(combine: Callable[[Any, Any], Any], *parts: Any) -> Any:
     present = [part for part in parts if part is not None]
-    return reduce(combine, present) if present else None
+    return functools.reduce(combine, present) if present else None
 
 
-def _mapped(
-    function: Callable[[Array], Array],
-    row_shape: tuple[int, ...],
-    dtype: np.dtype[Any],
-    places: list[tuple[str, int]],
-    raw: Any,
-    block_id: Any = None,
-) -> Any:
-    if len(raw) == 0:
-        return np.empty((0, *row_shape), dtype)
-    return on_block(function, raw, *places[block_id[0]])
-
-
-def _weighted_rows(block: Array, weights: Any) -> Array:
-    return np.asarray(weights.T @ block)
+def _mapped(shared: _Parcel, band: list[Any], start: Array) -> Any:
+    (function, reading, dtype), (raw,) = shared.contents, band
+    if raw.shape[0] == 0:
+        return np.empty((0, *function.row_shape), dtype)
+    return on_block(function, raw, *_placed(reading, int(start[0]), False), {})

@@ -6,9 +6,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from .._common.blocks import batches
 from .._common.types import Array
-
-_BLOCK_ENTRIES = 1 << 20
 
 
 class Conditional:
@@ -55,9 +54,8 @@ class Conditional:
         counts = missing.sum(axis=1)
         for count in np.unique(counts[counts > 0]):
             rows = np.flatnonzero(counts == count)
-            step = max(1, _BLOCK_ENTRIES // (count * max(1, len(self._loadings))))
-            for start in range(0, len(rows), step):
-                which = rows[start : start + step]
+            for span in batches(len(rows), count * len(self._loadings)):
+                which = rows[span]
                 columns = np.nonzero(missing[which])[1].reshape(-1, count)
                 yield which, columns, self._loadings.T[columns]
 

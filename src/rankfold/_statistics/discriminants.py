@@ -6,8 +6,10 @@ import numpy as np
 
 from .._backend import active
 from .._common.conventions import normalising_factor, rounding_level
+from .._common.memory import require_memory
 from .._common.types import Array
 
+_MATRICES_HELD = 4  # at least, each the size of the scatter or of a wide table
 _THINNEST = 1e-7  # within-class spread, relative to the total
 
 
@@ -18,6 +20,7 @@ class Classes:
         """Raises the back end's NonFiniteInput."""
         self.table, self.labels, self.counts = table, labels, counts
         self.is_wide = table.shape[1] > len(table) + len(counts)
+        require_memory(8 * _MATRICES_HELD * table.shape[1] * min(table.shape))
         firsts = np.empty(len(counts), np.intp)
         firsts[labels[::-1]] = np.arange(len(labels))[::-1]
         self._shifts = table[firsts].astype(float)

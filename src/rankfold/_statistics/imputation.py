@@ -7,24 +7,43 @@ from typing import Any
 import numpy as np
 
 from .._backend import active
-from .._backend.protocol import PcaFit, PcaSettings
+from .._backend.protocol import Block, PcaFit, PcaSettings
 from .._common.arrays import require_finite
 from .._common.conventions import allowed_error
 from .._common.errors import ConvergenceWarning, warn
+from .._common.memory import require_memory
+from .._common.standardising import ColumnMap
 from .._common.types import Array
 from .._solvers.fitting import warn_if_short
+from .._sources.base import Job, RowFunction, Source, Table
 from .conditional import Conditional
 
 _ROUNDS = 1000
 _ROUNDS_TO_CHOOSE = 20  # after these a fraction or "mle" keeps its count, which could else cycle
 _HISTORY = 8
+_COPIES_HELD = 5  # of the table, at the least
 
 
 def missing_entries(rows: Array, name: str, source: Any) -> Array:
-    missing = np.isnan(rows)
-    if np.isinf(rows).any():
-        require_finite(np.where(missing, 0, rows), name, source, "Only NaN counts as missing.")
-    return np.asarray(missing)
+    require_finite(rows, name, source, allow_nan=True)
+    return np.asarray(np.isnan(rows))
+
+
+def with_gaps(table: Table) -> Array | None:
+    """The table as an array, if it has NaN. Each round refits it, so it must fit in memory."""
+    if not isinstance(table, Source):
+        return table if isinstance(table, np.ndarray) and _has_gaps(table) else None
+    if not table.total(Job(_has_gaps, {}, {}), False):
+        return None
+    require_memory(
+        _COPIES_HELD * 8 * table.count_rows() * table.shape[1],
+        "Imputation holds the table in memory. Fit a sample of its rows, and transform the rest.",
+    )
+    return np.asarray(table.map(RowFunction(np.asarray, table.shape[1:])))
+
+
+def _has_gaps(block: Block) -> int:
+    return int(isinstance(block, np.ndarray) and np.isnan(block.min()))
 
 
 def fit_through_missing(
@@ -42,7 +61,7 @@ def fit_through_missing(
 
     def fit_to(rows: Array) -> PcaFit:
         return _with_honest_noise(
-            PcaFit._make(active.backend.fit_pca(rows, weights, inner)), missing_weight
+            active.backend.fit_pca(rows, weights, inner, None), missing_weight
         )
 
     fit = fit_to(filled)
@@ -51,7 +70,10 @@ def fit_through_missing(
     guess, mixer, rounds = (filled[missing] - origin) / spread, _Anderson(), 0
     while True:
         rounds += 1
-        standard = (filled[incomplete] - fit.mean) * fit.inverse_scale - fit.mean_residue + holes
+        standard = (
+            ColumnMap(fit.mean, fit.inverse_scale, fit.mean_residue).apply(filled[incomplete])
+            + holes
+        )
         expected = Conditional(fit.components, fit.deviations, fit.noise_deviation).filled(standard)
         values = (expected + fit.mean_residue)[missing[incomplete]] * fit.scale[columns]
         change = (values + (fit.mean[columns] - origin)) / spread - guess

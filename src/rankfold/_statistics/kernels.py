@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -105,20 +103,6 @@ class Kernel:
             return np.asarray((np.expm1 if self.to_be_centred else np.exp)(products, out=products))
         products = self.gamma * products + self.coef0
         return np.tanh(products) if self.kind == "sigmoid" else products**self.degree
-
-
-def require_memory(rows: int, copies: int) -> None:
-    """With overcommitted memory the allocation would succeed, and the process be killed later."""
-    limits = []
-    with contextlib.suppress(AttributeError, ValueError, OSError):
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-        with open("/sys/fs/cgroup/memory.max") as file:
-            limits.append(int(file.read()))
-    if limits and (needed := 8 * copies * rows * rows) > min(limits):
-        raise MemoryError(
-            f"The kernel matrix of {rows} rows needs {needed / 1e9:.3g} GB, and there are"
-            f" {min(limits) / 1e9:.3g}. Fit a sample of the rows, and transform the rest."
-        )
 
 
 def _dense(matrix: Any) -> Array:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,18 @@ from .._common.conventions import conventional_signs
 from .._common.types import Array
 from .discriminants import Classes, ledoit_wolf, whitening, wide_whitening
 
-if TYPE_CHECKING:
-    from .._estimators.lda import LinearDiscriminantAnalysis
+
+class Settings(NamedTuple):
+    """The estimator's arguments of these names."""
+
+    solver: str
+    shrinkage: float | str | None
+    n_components: int | None
+    store_covariance: bool
+    covariance_estimator: Any
 
 
-def fit_discriminants(
-    asked: LinearDiscriminantAnalysis, classes: Classes, priors: Array
-) -> dict[str, Any]:
+def fit_discriminants(asked: Settings, classes: Classes, priors: Array) -> dict[str, Any]:
     factors, counts, dtype = classes.factors, classes.counts, classes.table.dtype
     middle = priors @ classes.offsets
     offsets = classes.offsets - middle
@@ -80,7 +85,7 @@ def fit_discriminants(
         }
 
 
-def _covariance(asked: LinearDiscriminantAnalysis, classes: Classes, shares: Array) -> Array:
+def _covariance(asked: Settings, classes: Classes, shares: Array) -> Array:
     """The classes' covariances mixed in these shares, in the frame."""
     if asked.covariance_estimator is None:
         weights, ridge = _shrunk(asked.shrinkage, classes, shares)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from .._common.arrays import as_floats, require_finite
+from .._common.blocks import batches
 from .._common.types import Array
 from .._estimators.base import Estimator
 from .._estimators.labels import as_labels
@@ -14,8 +15,6 @@ from .._estimators.pca import PCA
 
 if TYPE_CHECKING:
     from typing_extensions import Self
-
-_BLOCK_ENTRIES = 1 << 20
 
 
 class Eigenfaces(Estimator):
@@ -109,10 +108,8 @@ class Eigenfaces(Estimator):
         """The label of the training image that is nearest in unwhitened scores."""
         scores = self.transform(images)
         queries, known = np.atleast_2d(scores), self._scores.astype(float)
-        halves, step = np.square(known).sum(axis=1) / 2, max(1, _BLOCK_ENTRIES // len(known))
+        halves = np.square(known).sum(axis=1) / 2
         nearest = np.empty(len(queries), np.intp)
-        for start in range(0, len(queries), step):
-            nearest[start : start + step] = np.argmax(
-                queries[start : start + step] @ known.T - halves, 1
-            )
+        for rows in batches(len(queries), len(known)):
+            nearest[rows] = np.argmax(queries[rows] @ known.T - halves, 1)
         return self.labels_[nearest if scores.ndim == 2 else nearest[0]]
