@@ -1,5 +1,7 @@
 """Threads, processes, signals and memory."""
 
+import inspect
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -148,13 +150,8 @@ def test_a_fit_does_not_copy_the_table(shape, solver, order, run_python):
     assert float(run_python(code, RANKFOLD_NUM_THREADS="2")) < 64
 
 
-def test_classes_reached_indirectly_have_their_public_path(run_python):
-    printed = run_python("""
-        import importlib
-        assert set(rf.__all__) <= set(dir(rf))
-        for name, home in rf._HOMES.items():
-            value = getattr(importlib.import_module(f"rankfold.{home}"), name)
-            if isinstance(value, type):
-                print(value.__module__)
-    """)
-    assert set(printed.split()) == {"rankfold"}
+def test_every_public_name_is_listed_and_shows_its_source():
+    assert set(rf.__all__) <= set(dir(rf))
+    for module in (rf, rf.images):
+        for name in set(module.__all__) - {"__version__", "ConvergenceWarning", "NotFittedError"}:
+            assert re.search(rf"(class|def) {name}\b", inspect.getsource(getattr(module, name)))

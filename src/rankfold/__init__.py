@@ -13,6 +13,7 @@ from ._backend.settings import (
     show_config,
 )
 from ._common.errors import ConvergenceWarning, NotFittedError
+from ._common.public import _unpickle as _unpickle
 from ._estimators.accuracy import Accuracy
 from ._linalg.bases import null_space, orth, subspace_angles
 from ._linalg.batch_pca import BatchPCAResult, batch_pca
@@ -93,12 +94,6 @@ _HOMES = {
     "TruncatedSVD": "_estimators.truncated_svd",
 }
 
-# Pickles then name the public path, and private modules are free to move. The classes of _HOMES
-# say so themselves, since they can be reached without passing through here.
-for _name in __all__:
-    if callable(globals().get(_name)):
-        globals()[_name].__module__ = __name__
-
 _active.select_if_native()
 
 
@@ -108,7 +103,6 @@ def __getattr__(name: str) -> _Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'rankfold' has no attribute {name!r}")
     value = globals()[name] = getattr(_import_module(f".{_HOMES[name]}", __name__), name)
-    value.__module__ = __name__
     return value
 
 

@@ -90,8 +90,20 @@ def test_a_subclass_is_saved_as_its_base_and_pickled_as_itself(path):
         assert_array_equal(again.transform(TABLE), model.transform(TABLE))
 
 
-def test_a_pickle_names_only_public_classes():
-    assert all(b"rankfold._" not in pickle.dumps(make()) for make in MAKERS.values())
+@pytest.mark.parametrize("protocol", [0, 2, pickle.HIGHEST_PROTOCOL])
+def test_a_pickle_names_no_private_module(protocol):
+    stored = pickle.loads((FIXTURES / "format1/objects.pickle").read_bytes())
+    functions = [thing for thing in stored["names"].values() if not isinstance(thing, type)]
+    for thing in [*(make() for make in MAKERS.values()), *stored["results"], *functions]:
+        data = pickle.dumps(thing, protocol)
+        assert b"rankfold._" not in data
+        assert repr(pickle.loads(data)) == repr(thing)
+
+
+def test_pickles_of_the_classes_themselves_still_open():
+    """These do name a class's own module, so a class that moves must stay reachable from there."""
+    for name, cls in pickle.loads((FIXTURES / "classes.pickle").read_bytes()).items():
+        assert cls is operator.attrgetter(name)(rf)
 
 
 def test_names_types_and_the_output_setting_survive(path):

@@ -7,20 +7,24 @@ import sys
 import numpy as np
 
 from .._common.arguments import integer
+from .._common.public import public
 from .._version import __version__
 from . import active
 
 
+@public
 def get_backend() -> str:
     """The back end in use: "native", "numba" or "numpy". ``RANKFOLD_BACKEND`` sets it too."""
     return active.name
 
 
+@public
 def set_backend(name: str) -> None:
     """Switch the whole process to a back end. Fitted models work on any of them."""
     active.select(name)
 
 
+@public
 def get_num_threads() -> int:
     """The most threads that one call uses.
 
@@ -31,11 +35,13 @@ def get_num_threads() -> int:
     return active.backend.num_threads()
 
 
+@public
 def set_num_threads(n: int) -> None:
     """Limit the threads that one call uses, for the whole process. This changes no result."""
     active.backend.set_num_threads(min(integer("n", n, least=1), 2**31 - 1))
 
 
+@public
 def show_config() -> None:
     """Print the version, back end, instruction set and threads, for a bug report."""
     facts = {"rankfold": __version__, "back end": get_backend(), "threads": get_num_threads()}

@@ -10,13 +10,16 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from .public import public
 from .types import Array
 
 
+@public
 class ConvergenceWarning(UserWarning):
     """A solver stopped short of the accuracy rule. Its result says by how much."""
 
 
+@public
 class NotFittedError(ValueError, AttributeError):
     """An estimator was used before ``fit``."""
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .._common.public import public
 from .._common.types import Array
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class Accuracy:
     """How far a fit can be from the exact answer for the data as stored.

@@ -14,6 +14,7 @@ from .._backend.protocol import Moments, PcaSettings, Sketch
 from .._common import arguments as check
 from .._common.errors import NotFittedError, not_fitted
 from .._common.progress import progress_bar
+from .._common.public import public
 from .._common.types import Array
 from .._solvers import sketch
 from .._solvers.fitting import component_request, warn_if_constant, warn_if_short, weights_of
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 _RESULTS = set(GaussianSubspace._HOLDERS.values()) - set(Transformer._HOLDERS.values())
 
 
+@public
 class IncrementalPCA(GaussianSubspace):
     """PCA of a stream, from moments that can be merged.
 
@@ -58,8 +60,6 @@ class IncrementalPCA(GaussianSubspace):
     >>> first.merge(second).explained_variance_ratio_
     array([0.8])
     """
-
-    __module__ = "rankfold"
 
     _KIND = "IncrementalPCA"
     _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {

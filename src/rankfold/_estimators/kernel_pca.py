@@ -15,6 +15,7 @@ from .._common.blocks import batches
 from .._common.conventions import conventional_signs, normalising_factor, rounding_level
 from .._common.errors import not_fitted, warn
 from .._common.memory import require_memory
+from .._common.public import public
 from .._common.types import Array, Seed
 from .._sources import table_of
 from .._statistics import kernels
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 _SOLVERS = ("auto", "dense", "arpack", "lanczos", "randomized")
 
 
+@public
 class KernelPCA(Transformer):
     """PCA in the feature space of a kernel.
 
@@ -61,8 +63,6 @@ class KernelPCA(Transformer):
     >>> rf.KernelPCA(1).fit([[12, 5], [8, 5], [10, 6], [10, 4]]).eigenvalues_
     array([8.])
     """
-
-    __module__ = "rankfold"
 
     _KIND = "KernelPCA"
     _HOLDERS: ClassVar = Transformer._HOLDERS | {

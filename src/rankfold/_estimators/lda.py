@@ -11,6 +11,7 @@ from .._common import arguments as check
 from .._common.arrays import as_table, as_vector, as_weights, require_finite
 from .._common.blocks import batches
 from .._common.errors import warn
+from .._common.public import public
 from .._common.types import Array
 from .._statistics.discriminants import Classes
 from .._statistics.lda_fit import Settings, fit_discriminants
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+@public
 class LinearDiscriminantAnalysis(Transformer):
     """The directions that best separate classes, and the Gaussian classifier that goes with them.
 
@@ -62,8 +64,6 @@ class LinearDiscriminantAnalysis(Transformer):
     >>> model.predict([[2], [3]]).tolist()
     ['a', 'b']
     """
-
-    __module__ = "rankfold"
 
     _KIND = "LinearDiscriminantAnalysis"
     _HOLDERS: ClassVar = Transformer._HOLDERS | {

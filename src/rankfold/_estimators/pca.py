@@ -9,6 +9,7 @@ import numpy as np
 from .._backend.protocol import PcaSettings
 from .._common import arguments as check
 from .._common.progress import Progress, progress_bar
+from .._common.public import public
 from .._common.types import Array, Seed
 from .._solvers.fitting import (
     NORMALIZERS,
@@ -42,6 +43,7 @@ _SOLVERS = (
 )
 
 
+@public
 class PCA(GaussianSubspace):
     """Principal component analysis that is exact by default, and reports its own accuracy.
 
@@ -111,8 +113,6 @@ class PCA(GaussianSubspace):
     >>> model.accuracy_.converged
     True
     """
-
-    __module__ = "rankfold"
 
     _KIND = "PCA"
     _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {

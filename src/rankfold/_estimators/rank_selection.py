@@ -9,6 +9,7 @@ import numpy as np
 from .._common import arguments as check
 from .._common.arrays import as_table, require_finite
 from .._common.conventions import count_for_share, default_rtol, normalising_factor
+from .._common.public import public
 from .._common.types import Array, Seed
 from .pca import PCA
 
@@ -17,6 +18,7 @@ _SHUFFLES = 40
 _FOLDS = 5
 
 
+@public
 def choose_rank(
     X: Any,
     method: str = "variance",

@@ -10,6 +10,7 @@ from .._backend.protocol import Passes, PcaSettings
 from .._common import arguments as check
 from .._common.conventions import normalising_factor
 from .._common.progress import Progress, progress_bar
+from .._common.public import public
 from .._common.standardising import ColumnMap
 from .._common.types import Array, Seed
 from .._solvers.fitting import NORMALIZERS, component_request, fit_table, warn_if_short
@@ -30,6 +31,7 @@ _ALGORITHMS = {
 }
 
 
+@public
 class TruncatedSVD(Subspace):
     """Projection onto the leading right singular vectors, uncentred: latent semantic analysis.
 
@@ -62,8 +64,6 @@ class TruncatedSVD(Subspace):
     >>> rf.TruncatedSVD(1).fit_transform([[3, 4], [6, 8]])
     array([[ 5.], [10.]])
     """
-
-    __module__ = "rankfold"
 
     _KIND = "TruncatedSVD"
 

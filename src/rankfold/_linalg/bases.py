@@ -9,10 +9,12 @@ import numpy as np
 from .._common.arguments import non_negative
 from .._common.arrays import as_matrix, require_finite
 from .._common.conventions import default_rtol, normalising_factor
+from .._common.public import public
 from .._common.types import Array
 from .svd import SVDResult, svd, svdvals
 
 
+@public
 def null_space(a: Any, rcond: float | None = None) -> Array:
     """An orthonormal basis, in columns, of the vectors that ``a`` maps to zero.
 
@@ -28,6 +30,7 @@ def null_space(a: Any, rcond: float | None = None) -> Array:
     return np.asarray(factors.Vh[rank:].T, matrix.dtype)
 
 
+@public
 def orth(a: Any, rcond: float | None = None) -> Array:
     """An orthonormal basis, in columns, of the span of the columns of ``a``.
 
@@ -42,6 +45,7 @@ def orth(a: Any, rcond: float | None = None) -> Array:
     return np.asarray(_range(matrix, rcond), matrix.dtype)
 
 
+@public
 def subspace_angles(a: Any, b: Any) -> Array:
     """The principal angles between the spans of two matrices' columns, in radians, descending.
 

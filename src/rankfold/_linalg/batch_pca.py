@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 from .._backend import active
 from .._common.arguments import integer
+from .._common.public import public
 from .._common.types import Array
 from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
 
 
+@public
 class BatchPCAResult(NamedTuple):
     """What `batch_pca` returns, with shapes (..., d), (..., k) and (..., k, d)."""
 
@@ -18,6 +20,7 @@ class BatchPCAResult(NamedTuple):
     components: Array
 
 
+@public
 def batch_pca(
     x: Any, n_components: int | None = None, *, on_invalid: str = "raise"
 ) -> BatchPCAResult:

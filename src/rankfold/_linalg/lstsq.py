@@ -11,10 +11,12 @@ from .._backend import active
 from .._common.arguments import non_negative
 from .._common.arrays import as_floats
 from .._common.conventions import EPS
+from .._common.public import public
 from .._common.types import Array
 from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
 
 
+@public
 def lstsq(
     a: Any, b: Any, rcond: float | None = None, *, on_invalid: str = "raise"
 ) -> tuple[Array, Array, Any, Array]:

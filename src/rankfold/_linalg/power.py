@@ -12,10 +12,12 @@ from .._common import arguments as check
 from .._common.arrays import as_matrix, as_vector, require_finite
 from .._common.conventions import EPS, normalising_factor
 from .._common.errors import ConvergenceWarning, warn
+from .._common.public import public
 from .._common.types import Array, Seed
 from .operators import as_operand
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class PowerResult:
     """What `power_iteration` returns.
@@ -40,6 +42,7 @@ class PowerResult:
     converged: bool
 
 
+@public
 def power_iteration(
     a: Any,
     k: int = 1,
@@ -101,6 +104,7 @@ def power_iteration(
     return PowerResult(values, vectors, residuals, iterations, converged)
 
 
+@public
 def deflate(a: Any, value: float, right: Any, left: Any = None) -> Array:
     """``a - value * outer(right, left) / (left @ right)``, which moves that eigenvalue to zero.
 

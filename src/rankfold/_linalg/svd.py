@@ -9,10 +9,12 @@ import numpy as np
 from .._backend import active
 from .._common.arguments import non_negative
 from .._common.arrays import as_floats, check_out
+from .._common.public import public
 from .._common.types import Array
 from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
 
 
+@public
 class SVDResult(NamedTuple):
     """What `svd` returns: ``a = U @ diag(S) @ Vh``, with S descending."""
 
@@ -39,6 +41,7 @@ def svd(
     *,
     on_invalid: str = ...,
 ) -> SVDResult | Array: ...
+@public
 def svd(
     a: Any,
     full_matrices: bool = True,
@@ -83,6 +86,7 @@ def svd(
     return tuple.__new__(SVDResult, result)  # the generated constructor is three times slower
 
 
+@public
 def svdvals(a: Any, *, on_invalid: str = "raise") -> Array:
     """The singular values of a matrix, or of each in a stack, in descending order.
 
@@ -94,6 +98,7 @@ def svdvals(a: Any, *, on_invalid: str = "raise") -> Array:
     return svd(a, False, False, on_invalid=on_invalid)  # type: ignore[return-value]
 
 
+@public
 def pinv(
     a: Any,
     rcond: Any = None,
@@ -146,6 +151,7 @@ def pinv(
     return out
 
 
+@public
 def matrix_rank(
     a: Any, tol: Any = None, hermitian: bool = False, *, rtol: Any = None, on_invalid: str = "raise"
 ) -> Any:

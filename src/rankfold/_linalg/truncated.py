@@ -15,18 +15,18 @@ from .._common.arrays import require_finite
 from .._common.blocks import cached_blocks
 from .._common.conventions import count_for_share
 from .._common.errors import ConvergenceWarning, warn
+from .._common.public import public
 from .._common.types import Array, Seed
 from .operators import Operand, as_operand
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class TruncatedSVDResult:
     """What `truncated_svd` returns. It unpacks as ``U, S, Vh``.
 
     ``residuals[i]`` is the larger of ``norm(a @ v - s * u)`` and ``norm(a.T @ u - s * v)``.
     """
-
-    __module__ = "rankfold"
 
     U: Array
     S: Array
@@ -41,11 +41,10 @@ class TruncatedSVDResult:
         return tuple(self)[index]
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class LowRank:
     """What `low_rank` returns: ``U @ diag(S) @ Vh``, and its distance from the matrix."""
-
-    __module__ = "rankfold"
 
     U: Array
     S: Array
@@ -61,6 +60,7 @@ class LowRank:
         return np.asarray(self.U * self.S @ self.Vh)
 
 
+@public
 def truncated_svd(
     a: Any, k: int, *, tol: float = 0.0, max_iter: int | None = None, random_state: Seed = None
 ) -> TruncatedSVDResult:
@@ -98,6 +98,7 @@ def truncated_svd(
     return TruncatedSVDResult(u, s, vh, found.residuals, found.converged)
 
 
+@public
 def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) -> LowRank:
     """The best approximation of a given rank, in both the Frobenius and the spectral norm.
 

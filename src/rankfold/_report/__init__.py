@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from .._common.extras import extra
+from .._common.public import public
 from .._common.types import PathLike
 
 
@@ -16,6 +17,7 @@ def require_libraries() -> None:
         import_module("matplotlib")
 
 
+@public
 def report(
     model: Any,
     X: Any,

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._common.public import public
 from .._common.types import Array
 from .quantiles import f_quantile
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class MonitorResult:
     """What ``monitor`` returns, with one entry per row.
@@ -27,8 +29,6 @@ class MonitorResult:
     q_contributions : ndarray of shape (n_samples, n_features)
         The squared residuals that add up to ``q``; NaN where an entry is missing.
     """
-
-    __module__ = "rankfold"
 
     t2: Array
     q: Array

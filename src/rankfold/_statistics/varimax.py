@@ -9,11 +9,13 @@ import numpy as np
 
 from .._common.arrays import as_table, require_finite
 from .._common.errors import ConvergenceWarning, warn
+from .._common.public import public
 from .._common.types import Array
 
 _MOST_SWEEPS = 2000
 
 
+@public
 def varimax(loadings: Any) -> tuple[Array, Array]:
     """The rotation that makes each column's squared loadings vary most, with Kaiser normalisation.
 

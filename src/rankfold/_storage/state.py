@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from .._common.public import public
 from .._common.types import PathLike
 from . import labels
 from .schema import DTYPE_KINDS, SCHEMAS, Schema
@@ -77,6 +78,7 @@ class Stored:
         return entries
 
 
+@public
 def load(path: PathLike) -> Any:
     """Read what ``save`` wrote. The file holds only data, and loading it runs none of it.
 

@@ -4,5 +4,3 @@ from ._compression import CompressedImage, compress
 from ._eigenfaces import Eigenfaces
 
 __all__ = ["CompressedImage", "Eigenfaces", "compress"]
-
-CompressedImage.__module__ = Eigenfaces.__module__ = compress.__module__ = __name__

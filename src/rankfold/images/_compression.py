@@ -11,12 +11,14 @@ import numpy as np
 from .._common import arguments as check
 from .._common.arrays import as_floats, require_finite
 from .._common.conventions import count_for_share, normalising_factor
+from .._common.public import public_in
 from .._common.types import Array
 from .._linalg.svd import svd
 from .._storage import archive
 from .._storage.state import Stored
 
 
+@public_in("rankfold.images")
 class CompressedImage(Stored):
     """What `compress` returns. ``save`` writes it, and ``rankfold.load`` reads it back.
 
@@ -74,6 +76,7 @@ class CompressedImage(Stored):
         return f"CompressedImage(shape={self.shape}, rank={self.rank}, psnr={self.psnr:.1f})"
 
 
+@public_in("rankfold.images")
 def compress(
     image: Any, rank: int | None = None, *, energy: float | None = None, psnr: float | None = None
 ) -> CompressedImage:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._common.arrays import as_floats, require_finite
 from .._common.blocks import batches
+from .._common.public import public_in
 from .._common.types import Array
 from .._estimators.base import Estimator
 from .._estimators.labels import as_labels
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
+@public_in("rankfold.images")
 class Eigenfaces(Estimator):
     """PCA of images of one size, and recognition by the nearest training image in its scores.
 
