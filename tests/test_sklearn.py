@@ -92,15 +92,17 @@ def test_a_pipeline_passes_frames_through():
     pd.testing.assert_index_equal(scores.index, X.index)
 
 
-@pytest.mark.parametrize("requested", [True, False])
+@pytest.mark.parametrize("requested", [True, False, "unset"])
 def test_weights_are_routed_as_requested(requested):
     X, weights = load_iris().data, np.arange(150.0)
     with sklearn.config_context(enable_metadata_routing=True):
-        step = rf.PCA(2).set_fit_request(sample_weight=requested)
+        step = rf.PCA(2)
+        if requested != "unset":
+            step.set_fit_request(sample_weight=requested)
         classifier = LogisticRegression().set_fit_request(sample_weight=True)
         pipeline = clone(make_pipeline(step, classifier))
         pipeline.fit(X, weights > 70, sample_weight=weights)
-    assert_allclose(pipeline[0].mean_, np.average(X, 0, weights if requested else None))
+    assert_allclose(pipeline[0].mean_, np.average(X, 0, weights if requested is True else None))
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)
@@ -108,6 +110,24 @@ def test_a_pickle_gives_the_same_bits(estimator):
     X, y = load_iris(return_X_y=True)
     model = clone(estimator).fit(X, y)
     assert_array_equal(pickle.loads(pickle.dumps(model)).transform(X), model.transform(X))
+
+
+def test_scikit_learns_filters_and_handlers_catch_ours(run_python):
+    """It is imported late, and ours have been raised before."""
+    code = """
+        import warnings
+        X, short = np.random.default_rng(0).random((200, 50)), rf.PCA(3, svd_solver="lanczos", max_iter=1)
+        warnings.simplefilter("ignore")
+        short.fit(X)
+        from sklearn import exceptions
+        warnings.simplefilter("error", exceptions.ConvergenceWarning)
+        for call in (short.fit, rf.PCA().transform):
+            try:
+                call(X)
+            except (exceptions.ConvergenceWarning, exceptions.NotFittedError) as error:
+                print(type(error) in (rf.ConvergenceWarning, rf.NotFittedError))
+    """
+    assert run_python(code).split() == ["True", "True"]
 
 
 @pytest.mark.native

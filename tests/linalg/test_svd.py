@@ -141,3 +141,20 @@ def test_bad_calls(call, message):
 def test_a_full_factor_too_large_for_memory_is_refused():
     with pytest.raises(MemoryError):
         rf.svd(np.ones((3_000_000, 1)))
+
+
+BAD_CALLS = {
+    "nan": lambda module: module.svd(np.full((3, 3), np.nan)),
+    "nan_values": lambda module: module.svdvals(np.full((2, 3, 3), np.nan)),
+    "nan_rank": lambda module: module.matrix_rank(np.full((3, 3), np.nan)),
+    "vector": lambda module: module.pinv(np.ones(3)),
+    "not_square": lambda module: module.svd(np.ones((2, 3)), hermitian=True),
+    "sides": lambda module: module.lstsq(np.eye(3), np.ones(4), rcond=None),
+}
+
+
+@pytest.mark.parametrize("fault", BAD_CALLS)
+def test_what_numpy_refuses_raises_its_error(fault):
+    for module in (np.linalg, rf):
+        with pytest.raises(np.linalg.LinAlgError):
+            BAD_CALLS[fault](module)

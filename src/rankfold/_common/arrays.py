@@ -60,7 +60,7 @@ def is_sparse(data: Any) -> bool:
 def as_matrix(data: Any, name: str) -> Array:
     matrix = as_floats(data, name)
     if matrix.ndim != 2:
-        raise ValueError(f"{name} must be a matrix, but has shape {matrix.shape}.")
+        raise np.linalg.LinAlgError(f"{name} must be a matrix, but has shape {matrix.shape}.")
     return matrix
 
 

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import functools
 import sys
 import warnings
 from types import FrameType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -14,31 +13,38 @@ from .public import public
 from .types import Array
 
 
+# Python can add to a class's bases only if the first of them is written in Python.
+class _Warning(UserWarning):
+    pass
+
+
+class _NotFitted(ValueError, AttributeError):
+    pass
+
+
 @public
-class ConvergenceWarning(UserWarning):
+class ConvergenceWarning(_Warning):
     """A solver stopped short of the accuracy rule. Its result says by how much."""
 
 
 @public
-class NotFittedError(ValueError, AttributeError):
+class NotFittedError(_NotFitted):
     """An estimator was used before ``fit``."""
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return NotFittedError, self.args
 
+def _join_scikit_learn(ours: type) -> None:
+    """Once scikit-learn is loaded, our class extends its class of the same name.
 
-@functools.cache
-def _joined(ours: type, theirs: type) -> type:
-    return type(ours.__name__, (ours, theirs), {"__module__": ours.__module__})
+    Its filters and handlers then catch ours, and ours stays the very class that users compare with.
+    """
+    theirs = getattr(sys.modules.get("sklearn.exceptions"), ours.__name__, None)
+    if theirs and not issubclass(ours, theirs):
+        ours.__bases__ = (ours.__bases__[0], theirs)
 
 
 def not_fitted(estimator: object, remedy: str = "Call fit.") -> NotFittedError:
-    """The error to raise. Where scikit-learn is loaded, its handlers catch it too."""
-    kind: Any = NotFittedError
-    if exceptions := sys.modules.get("sklearn.exceptions"):
-        kind = _joined(kind, exceptions.NotFittedError)
-    error: NotFittedError = kind(f"This {type(estimator).__name__} is not fitted yet. {remedy}")
-    return error
+    _join_scikit_learn(NotFittedError)
+    return NotFittedError(f"This {type(estimator).__name__} is not fitted yet. {remedy}")
 
 
 def refuse_range(by_column: Array, first_column: int = 0) -> NoReturn:
@@ -50,6 +56,8 @@ def refuse_range(by_column: Array, first_column: int = 0) -> NoReturn:
 
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the first caller outside this package."""
+    if category is ConvergenceWarning:
+        _join_scikit_learn(category)
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "rankfold":

@@ -32,7 +32,9 @@ class Estimator(Stored):
     }
     # Objects here only steered the fit, and a model file holds None in their place.
     _FIT_ONLY_OBJECTS: ClassVar = ("random_state", "covariance_estimator")
-    _WEIGHTED_METHODS: ClassVar[tuple[str, ...]] = ()
+    # The methods that take weights, and what metadata routing does until it is told. False ignores
+    # weights meant for another step, as scikit-learn's class does by having no such argument.
+    _WEIGHT_REQUESTS: ClassVar[dict[str, bool | None]] = {}
     _metadata_request: Any  # the name under which `clone` carries it over
 
     @classmethod
@@ -93,8 +95,8 @@ class Estimator(Stored):
         if "_metadata_request" in self.__dict__:
             return get_routing_for_object(self._metadata_request)
         request = MetadataRequest(owner=type(self).__name__)
-        for method in self._WEIGHTED_METHODS:
-            getattr(request, method).add_request(param="sample_weight", alias=None)
+        for method, default in self._WEIGHT_REQUESTS.items():
+            getattr(request, method).add_request(param="sample_weight", alias=default)
         return request
 
     def _request_weights(self, method: str, alias: bool | str | None) -> Self:

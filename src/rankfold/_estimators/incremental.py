@@ -68,7 +68,7 @@ class IncrementalPCA(GaussianSubspace):
         "sketch": "_sketch",
     }
     _RECORDS: ClassVar = GaussianSubspace._RECORDS | {"moments": Moments, "sketch": Sketch}
-    _WEIGHTED_METHODS = ("fit", "partial_fit")
+    _WEIGHT_REQUESTS: ClassVar = {"fit": False, "partial_fit": False}
 
     _moments: Moments
     _sketch: Sketch

@@ -84,7 +84,7 @@ class LinearDiscriminantAnalysis(Transformer):
         "within_is_factor": "_within_is_factor",
         "covariance": "_covariance",
     }
-    _WEIGHTED_METHODS = ("score",)
+    _WEIGHT_REQUESTS: ClassVar = {"score": None}
 
     classes_: Array
     priors_: Array

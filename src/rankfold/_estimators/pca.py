@@ -118,7 +118,7 @@ class PCA(GaussianSubspace):
     _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {
         "n_imputed": "n_imputed_",
     }
-    _WEIGHTED_METHODS = ("fit",)
+    _WEIGHT_REQUESTS: ClassVar = {"fit": False}
 
     def __init__(
         self,

@@ -66,7 +66,7 @@ def subspace_angles(a: Any, b: Any) -> Array:
 
 def _finite_matrix(data: Any, name: str) -> Array:
     matrix = as_matrix(data, name)
-    require_finite(matrix, name, data)
+    require_finite(matrix, name, data, error=np.linalg.LinAlgError)
     return matrix
 
 

@@ -54,7 +54,7 @@ def lstsq(
     vectors = given.ndim in (1, matrices.ndim - 1)
     sides = given[..., None] if vectors else given
     if sides.ndim < 2 or sides.shape[-2] != m:
-        raise ValueError(f"b must have the {m} rows of a, but has shape {given.shape}.")
+        raise np.linalg.LinAlgError(f"b must have the {m} rows of a, but has shape {given.shape}.")
     stack, sides = _broadcast(matrices, sides.astype(float, copy=False))
     if rcond is not None:
         rcond = EPS if isinstance(rcond, Real) and rcond < 0 else non_negative("rcond", rcond)

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import numpy as np
+from numpy.linalg import LinAlgError
 
 from .._common.arguments import choice
 from .._common.arrays import as_floats, require_finite
@@ -16,12 +17,12 @@ def as_stack(data: Any, name: str, hermitian: bool = False) -> Array:
     """With `hermitian`, the lower triangle stands for the whole, as in NumPy."""
     stack = as_floats(data, name)
     if stack.ndim < 2:
-        raise ValueError(
+        raise LinAlgError(
             f"{name} must be a matrix or a stack of them, but has shape {stack.shape}."
         )
     if hermitian:
         if stack.shape[-1] != stack.shape[-2]:
-            raise ValueError(f"With hermitian=True, {name} must be square, not {stack.shape}.")
+            raise LinAlgError(f"With hermitian=True, {name} must be square, not {stack.shape}.")
         return np.where(np.tri(stack.shape[-1], dtype=bool), stack, stack.swapaxes(-1, -2))
     return stack
 
@@ -44,4 +45,4 @@ def gives_nan(on_invalid: Any) -> bool:
 
 def name_bad_entry(stack: Array, name: str, source: Any) -> None:
     remedy = 'Pass on_invalid="nan" to get NaN for such a matrix.'
-    require_finite(stack, name, source, remedy)
+    require_finite(stack, name, source, remedy, error=LinAlgError)
