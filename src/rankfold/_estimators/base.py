@@ -11,17 +11,16 @@ import numpy as np
 
 from .._common.arguments import INTEGERS, choice
 from .._common.arrays import as_table
-from .._common.errors import not_fitted, warn
 from .._common.types import Array
 from .._storage.schema import SCHEMAS
-from .._storage.state import Stored
-from .features import names_of, require_same_names
+from .features import Header, header_of
+from .fitted import Fitted, on_snapshot
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-class Estimator(Stored):
+class Estimator(Fitted):
     """Parameters are the constructor's arguments, stored as given and checked by ``fit``."""
 
     n_features_in_: int
@@ -29,7 +28,9 @@ class Estimator(Stored):
     _HOLDERS: ClassVar = {
         "n_features_in": "n_features_in_",
         "feature_names_in": "feature_names_in_",
+        "column_labels": "_column_labels",
     }
+    _OPTIONAL: ClassVar[tuple[str, ...]] = ("feature_names_in_", "_column_labels")
     # Objects here only steered the fit, and a model file holds None in their place.
     _FIT_ONLY_OBJECTS: ClassVar = ("random_state", "covariance_estimator")
     # The methods that take weights, and what metadata routing does until it is told. False ignores
@@ -78,10 +79,7 @@ class Estimator(Stored):
     def _repr_html_(self) -> str:
         from .summary import as_html
 
-        return as_html(self)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return "n_features_in_" in self.__dict__
+        return as_html(self._current())
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import Tags, TargetTags
@@ -127,37 +125,17 @@ class Estimator(Stored):
             entries["output"] = output["transform"]
         return entries
 
-    def _require_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise not_fitted(self)
-
-    def _set_features(self, count: int, names: Array | None) -> None:
-        self.n_features_in_ = count
-        if names is None:
-            self.__dict__.pop("feature_names_in_", None)
-        else:
-            self.feature_names_in_ = names
-
     def _matching_table(self, X: Any) -> Array:
         """X as an array, if its columns are those of the fit."""
         return np.asarray(self._matching(X, as_table))
 
     def _matching(self, X: Any, read: Callable[[Any], Any]) -> Any:
         """`read(X)`, if its columns are those of the fit."""
-        self._require_fitted()
-        owner = type(self).__name__
-        fitted = self.__dict__.get("feature_names_in_")
-        given = names_of(getattr(X, "columns", None))
-        if fitted is not None and given is not None:
-            require_same_names(fitted, given)
+        fitted, given = Header.fitted(self.__dict__), header_of(X)
+        fitted.require_same(given)
         table = read(X)
         self._require_width(table.shape[1], "X")
-        if fitted is not None and given is None:
-            warn(
-                f"X has no column names, but {owner} was fitted with some. Their order is assumed."
-            )
-        elif fitted is None and given is not None:
-            warn(f"X has column names, but {owner} was fitted without. Their order is assumed.")
+        fitted.warn_if_unchecked(given, type(self).__name__)
         return table
 
     def _require_width(self, width: int, name: str) -> None:
@@ -178,9 +156,9 @@ class Transformer(Estimator):
     def _output_width(self) -> int:
         raise NotImplementedError
 
+    @on_snapshot
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """Names of the output columns. ``input_features``, if given, must match the fit."""
-        self._require_fitted()
         if input_features is not None:
             given = np.asarray(input_features, dtype=object)
             if not np.array_equal(self.__dict__.get("feature_names_in_", given), given):

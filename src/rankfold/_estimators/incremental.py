@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import copy
-import warnings
+import threading
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from .._backend import active
-from .._backend.protocol import Moments, PcaSettings, Sketch
+from .._backend.protocol import Moments, PcaFit, PcaSettings, Sketch
 from .._common import arguments as check
 from .._common.errors import NotFittedError, not_fitted
 from .._common.progress import progress_bar
@@ -21,13 +20,18 @@ from .._solvers.fitting import component_request, warn_if_constant, warn_if_shor
 from .._solvers.passes import MOST_FEATURES_FOR_SCATTER, merged, passes_of
 from .._sources import table_of
 from .base import Transformer
-from .features import names_of, require_same_names
+from .features import Header, header_of
 from .probabilistic import GaussianSubspace
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_RESULTS = set(GaussianSubspace._HOLDERS.values()) - set(Transformer._HOLDERS.values())
+# A solution is worked out when it is first needed, and dropped when the rows or these change.
+_SOLUTION = (
+    *({*GaussianSubspace._HOLDERS.values()} - {*Transformer._HOLDERS.values()}),
+    "_as_fitted",
+)
+_SOLVED_FOR = ("n_components", "scale", "ddof")
 
 
 @public
@@ -36,7 +40,8 @@ class IncrementalPCA(GaussianSubspace):
 
     Up to 4,096 features, batches of any sizes in any order give the result of `PCA`, as far as a
     covariance matrix can hold it. Above that it keeps a truncated factor, and ``accuracy_`` reports
-    the loss. It solves when a result is first read.
+    the loss. It solves when a result is first read, for the arguments as they then stand.
+    Any number of threads may add rows and read results at once.
 
     Parameters
     ----------
@@ -68,6 +73,7 @@ class IncrementalPCA(GaussianSubspace):
         "sketch": "_sketch",
     }
     _RECORDS: ClassVar = GaussianSubspace._RECORDS | {"moments": Moments, "sketch": Sketch}
+    _TRANSIENT = (*GaussianSubspace._TRANSIENT, "_lock")
     _WEIGHT_REQUESTS: ClassVar = {"fit": False, "partial_fit": False}
 
     _moments: Moments
@@ -107,10 +113,11 @@ class IncrementalPCA(GaussianSubspace):
     ) -> Self:
         """Forget the rows seen so far, and fit these. A failed fit leaves the model as it was."""
         fresh = IncrementalPCA(**{name: getattr(self, name) for name in IncrementalPCA._defaults()})
-        fresh.partial_fit(X, sample_weight=sample_weight, progress=progress)._solve()
-        fresh.batch_size_ = self.batch_size or 5 * fresh.n_features_in_
-        self._forget(set(self._HOLDERS.values()))
-        vars(self).update(vars(fresh))
+        state = vars(fresh.partial_fit(X, sample_weight=sample_weight, progress=progress)._solved())
+        fitted = {name: state[name] for name in self._HOLDERS.values() if name in state}
+        fitted["batch_size_"] = self.batch_size or 5 * fresh.n_features_in_
+        with self._writing():
+            self._become(fitted, tuple(self._HOLDERS.values()))
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
@@ -130,41 +137,37 @@ class IncrementalPCA(GaussianSubspace):
 
         Input is checked whatever ``check_input`` is, since that costs nothing here.
         """
-        settings, first = self._settings(), not self.__sklearn_is_fitted__()
+        settings, header, before = self._settings(), header_of(X), Header.fitted(vars(self))
+        before.require_same(header)
         with progress_bar(progress) as report:
             reading = self._reading(report)
-            table = table_of(X, reading) if first else self._matching_rows(X, report)
-            names, features = names_of(getattr(X, "columns", None)), table.shape[1]
+            table = table_of(X, reading)
+            features = table.shape[1]
+            if self.__sklearn_is_fitted__():
+                self._require_width(features, "X")
+                before.warn_if_unchecked(header, type(self).__name__)
             if isinstance(settings.n_components, int) and settings.n_components > features:
                 raise ValueError(
                     f"n_components={settings.n_components} exceeds the {features} features of X."
                 )
-            weights = weights_of(table, sample_weight)
+            weights, factor = weights_of(table, sample_weight), None
             try:
                 if features > MOST_FEATURES_FOR_SCATTER:
-                    self._absorb(*sketch.of_table(table, weights, settings, report))
+                    moments, factor = sketch.of_table(table, weights, settings, report)
                 else:
-                    self._absorb(passes_of(table, report).moments(weights, True), None)
+                    moments = passes_of(table, report).moments(weights, True)
             except active.backend.NonFiniteInput:
                 reading.require_finite(table, X)
                 raise
-        if first:
-            self._set_features(features, names)
+        self._absorb(moments, factor, header, "X")
         return self
 
     def merge(self, other: IncrementalPCA) -> Self:
         """Add, in place, the rows that another has seen. That one is not changed."""
         if not isinstance(other, IncrementalPCA):
             raise TypeError(f"other must be an IncrementalPCA, not {type(other).__name__}.")
-        if not other.__sklearn_is_fitted__():
-            return self
-        names = vars(other).get("feature_names_in_")
-        if self.__sklearn_is_fitted__():
-            self._require_width(other.n_features_in_, "other")
-            if names is not None and "feature_names_in_" in vars(self):
-                require_same_names(self.feature_names_in_, names)
-        self._absorb(other._moments, vars(other).get("_sketch"))
-        self._set_features(other.n_features_in_, vars(self).get("feature_names_in_", names))
+        if "_moments" in (state := vars(other)):
+            self._absorb(state["_moments"], state.get("_sketch"), Header.fitted(state), "other")
         return self
 
     def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
@@ -176,13 +179,33 @@ class IncrementalPCA(GaussianSubspace):
         return self._request_weights("partial_fit", sample_weight)
 
     def __getattr__(self, name: str) -> Any:
-        if name not in _RESULTS or "_moments" not in vars(self):
+        if name not in _SOLUTION or "_moments" not in vars(self):
             return object.__getattribute__(self, name)  # raises what a property raised
-        try:
-            self._solve()
-        except ValueError as error:
-            raise not_fitted(self, f"{error} Call partial_fit with more rows.") from None
-        return vars(self)[name]
+        return vars(self._solved_or_waiting())[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        """The result must not depend on whether the solution happens to have been read before."""
+        if "_moments" not in vars(self):
+            return object.__setattr__(self, name, value)
+        with self._writing():
+            if name in _SOLUTION:
+                self._solved_or_waiting()
+            elif name in _SOLVED_FOR and repr(value) != repr(getattr(self, name)):
+                return self._become({name: value}, _SOLUTION)
+            object.__setattr__(self, name, value)
+
+    def _writing(self) -> Any:
+        """The lock that is held while the stream is changed or solved."""
+        return vars(self).setdefault("_lock", threading.RLock())
+
+    def _restore(self, entries: dict[str, Any]) -> None:
+        super()._restore(entries)
+        if "_moments" in vars(self):
+            self._writing()
+
+    def _snapshot(self) -> Self:
+        self._require_fitted()
+        return self._solved_or_waiting()._current()
 
     def _settings(self) -> PcaSettings:
         check.flag("whiten", self.whiten)
@@ -191,23 +214,43 @@ class IncrementalPCA(GaussianSubspace):
         scale, ddof = check.flag("scale", self.scale), check.non_negative("ddof", self.ddof)
         return PcaSettings(component_request(self.n_components), scale, ddof)
 
-    def _absorb(self, moments: Moments, factor: Sketch | None) -> None:
-        if "_moments" in vars(self):
-            if factor and "_sketch" in vars(self):
-                own = self._moments, self._sketch
-                moments, factor = sketch.merged(self._settings(), own, (moments, factor))
-            else:
-                moments = merged(self._moments, moments)
-        self._forget(_RESULTS)
-        self._moments = moments
-        if factor:
-            self._sketch = factor
+    def _absorb(self, moments: Moments, factor: Sketch | None, header: Header, name: str) -> None:
+        """The batch has been summarised already, so threads wait only for each other's merges."""
+        with self._writing():
+            state, added = vars(self), header.attributes(len(moments.shift))
+            if "_moments" in state:
+                before = Header.fitted(state)
+                before.require_same(header)
+                self._require_width(len(moments.shift), name)
+                if name == "X" or any(part is not None for part in before):
+                    added = {}  # only a merge gives labels to a stream that began without
+                if factor and "_sketch" in state:
+                    own = self._moments, self._sketch
+                    moments, factor = sketch.merged(self._settings(), own, (moments, factor))
+                else:
+                    moments = merged(self._moments, moments)
+            self._become(
+                added | {"_moments": moments} | ({"_sketch": factor} if factor else {}), _SOLUTION
+            )
 
-    def _forget(self, attributes: set[str]) -> None:
-        for name in attributes:
-            vars(self).pop(name, None)
+    def _solved_or_waiting(self, *, quietly: bool = False) -> Self:
+        try:
+            return self._solved(quietly=quietly)
+        except ValueError as error:
+            raise not_fitted(self, f"{error} Call partial_fit with more rows.") from None
 
-    def _solve(self) -> None:
+    def _solved(self, *, quietly: bool = False) -> Self:
+        """A copy that has the solution for all rows so far. Unless `quietly`, this keeps it too."""
+        with self._writing():
+            solved = self._copy()
+            if "components_" not in vars(solved):
+                fit = self._solution(quietly)
+                solved._become(self._attributes(fit), _SOLUTION)
+                if not quietly:
+                    self._become(self._attributes(fit), _SOLUTION)
+            return solved
+
+    def _solution(self, quietly: bool) -> PcaFit:
         settings, moments, factor = self._settings(), self._moments, vars(self).get("_sketch")
         if factor is None:
             fit = active.backend.fit_stream(moments, None, settings)
@@ -215,18 +258,18 @@ class IncrementalPCA(GaussianSubspace):
         else:
             if settings.n_components is None:
                 settings = settings._replace(n_components=min(len(factor.factor), moments.rows))
-            fit = active.backend.fit_stream(moments, factor, settings)._replace(
-                solver="truncated_factor"
-            )
+            fit = active.backend.fit_stream(moments, factor, settings)
+            fit = fit._replace(solver="truncated_factor")
             remedy = "A truncated factor loses some; ask for more components, or use PCA."
-        warn_if_short(fit, settings, remedy)
-        warn_if_constant(fit)
-        self._adopt(fit)
+        if not quietly:
+            warn_if_short(fit, settings, remedy)
+            warn_if_constant(fit)
+        return fit
 
     def _file_entries(self) -> dict[str, Any]:
         """With the solution where there is one, so that a C program can score with the file."""
-        solved = copy.copy(self)
-        with warnings.catch_warnings(), contextlib.suppress(NotFittedError):
-            warnings.simplefilter("ignore")
-            solved.components_  # noqa: B018
+        self._require_fitted()
+        solved = self
+        with contextlib.suppress(NotFittedError):
+            solved = self._solved_or_waiting(quietly=True)
         return GaussianSubspace._file_entries(solved)

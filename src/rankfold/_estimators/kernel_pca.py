@@ -10,7 +10,7 @@ import numpy as np
 from .._backend import active
 from .._backend.protocol import SparseTable
 from .._common import arguments as check
-from .._common.arrays import as_table, is_sparse, require_finite
+from .._common.arrays import as_table, as_vector, is_sparse, require_finite
 from .._common.blocks import batches
 from .._common.conventions import conventional_signs, normalising_factor, rounding_level
 from .._common.errors import not_fitted, warn
@@ -20,7 +20,8 @@ from .._common.types import Array, Seed
 from .._sources import table_of
 from .._statistics import kernels
 from .base import Transformer
-from .features import names_of
+from .features import header_of
+from .fitted import on_snapshot
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -75,7 +76,13 @@ class KernelPCA(Transformer):
         "kernel_means": "_kernel_means",
         "dual_axes": "_dual_axes",
     }
+    _WATCHED = ("eigenvalues_", "eigenvectors_")
+    _OPTIONAL = (*Transformer._OPTIONAL, "dual_coef_", "X_transformed_fit_")
 
+    X_fit_: Any
+    gamma_: float
+    _kernel_means: Array
+    _dual_axes: Array
     eigenvalues_: Array
     eigenvectors_: Array
     dual_coef_: Array
@@ -130,8 +137,12 @@ class KernelPCA(Transformer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Find the components. A kernel matrix too large for memory is refused at once."""
+        self._become(self._fit(X))
+        return self
+
+    def _fit(self, X: Any) -> dict[str, Any]:
         self._check_arguments()
-        names, table = names_of(getattr(X, "columns", None)), _finite(_table(X), X)
+        header, table = header_of(X), _finite(_table(X), X)
         rows, features = table.shape
         if self.kernel == "precomputed" and rows != features:
             raise ValueError(
@@ -155,19 +166,27 @@ class KernelPCA(Transformer):
             ridge = self._kernel(gamma, False).matrix(scores) + self.alpha * np.eye(rows)
             targets = table.toarray() if is_sparse(table) else table
             fitted |= {"dual_coef_": np.linalg.solve(ridge, targets), "X_transformed_fit_": scores}
-        for name in ("dual_coef_", "X_transformed_fit_"):
-            vars(self).pop(name, None)
-        vars(self).update(fitted)
-        self.X_fit_, self.gamma_, self._kernel_means = table.copy(), gamma, means
-        self._dual_axes = vectors / np.sqrt(np.where(values > 0, values, np.inf))
-        self._set_features(features, names)
-        return self
+        return (
+            fitted
+            | header.attributes(features)
+            | {
+                "X_fit_": table.copy(),
+                "gamma_": gamma,
+                "_kernel_means": means,
+                "_dual_axes": _dual_axes(values, vectors),
+            }
+        )
+
+    def _follow(self, name: str) -> dict[str, Any]:
+        values = as_vector(self.eigenvalues_, "eigenvalues_", np.shape(self.eigenvectors_)[-1])
+        return {"_dual_axes": _dual_axes(values, np.asarray(self.eigenvectors_, float))}
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
         """``fit(X).transform(X)`` up to rounding, without a second kernel matrix."""
-        self.fit(X)
-        return self._in_container(self.eigenvectors_ * np.sqrt(self.eigenvalues_), X)
+        own = self._become_apart(self._fit(X))
+        return own._in_container(own.eigenvectors_ * np.sqrt(own.eigenvalues_), X)
 
+    @on_snapshot
     def transform(self, X: Any) -> Any:
         """The scores of new rows, centred in feature space as the training rows were."""
         table, kernel = _finite(self._matching(X, _table), X), self._kernel(self.gamma_, True)
@@ -179,9 +198,9 @@ class KernelPCA(Transformer):
             scores[rows] = block @ self._dual_axes
         return self._in_container(scores, X)
 
+    @on_snapshot
     def inverse_transform(self, X: Any) -> Array:
         """Rows that would have about these scores, by the map that ``fit`` learned."""
-        self._require_fitted()
         if "dual_coef_" not in vars(self):
             raise not_fitted(self, "For inverse_transform, fit with fit_inverse_transform=True.")
         scores = _finite(as_table(X), X)
@@ -260,6 +279,10 @@ class KernelPCA(Transformer):
 
             parts = tuple(entries.get(f"X_fit.{part}") for part in ("data", "indices", "indptr"))
             self.X_fit_ = _table(csr_matrix(parts, (len(self._kernel_means), self.n_features_in_)))
+
+
+def _dual_axes(values: Array, vectors: Array) -> Array:
+    return np.asarray(vectors / np.sqrt(np.where(values > 0, values, np.inf)))
 
 
 def _table(X: Any) -> Any:

@@ -16,7 +16,8 @@ from .._common.types import Array
 from .._statistics.discriminants import Classes
 from .._statistics.lda_fit import Settings, fit_discriminants
 from .base import Transformer
-from .features import names_of
+from .features import header_of
+from .fitted import on_snapshot
 from .labels import as_labels, encoded
 
 if TYPE_CHECKING:
@@ -83,11 +84,19 @@ class LinearDiscriminantAnalysis(Transformer):
         "within": "_within",
         "within_is_factor": "_within_is_factor",
         "covariance": "_covariance",
+        "has_assigned_axes": "_has_assigned_axes",
+        "has_assigned_rule": "_has_assigned_rule",
     }
+    _WATCHED = ("scalings_", "xbar_", "coef_", "intercept_")
+    _OPTIONAL = (*Transformer._OPTIONAL, "_has_assigned_axes", "_has_assigned_rule")
     _WEIGHT_REQUESTS: ClassVar = {"score": None}
 
     classes_: Array
     priors_: Array
+    scalings_: Array
+    xbar_: Array
+    coef_: Array
+    intercept_: Array
     explained_variance_ratio_: Array
     _centre: Array
     _centre_residue: Array
@@ -97,6 +106,7 @@ class LinearDiscriminantAnalysis(Transformer):
     _within: Array
     _within_is_factor: bool
     _covariance: Array | None
+    _has_assigned_axes = _has_assigned_rule = False
 
     def __init__(
         self,
@@ -121,13 +131,13 @@ class LinearDiscriminantAnalysis(Transformer):
         return len(self.explained_variance_ratio_)
 
     @property
+    @on_snapshot
     def between_scatter_(self) -> Array:
-        self._require_fitted()
         return np.asarray(self._between_rows.T @ self._between_rows)
 
     @property
+    @on_snapshot
     def within_scatter_(self) -> Array:
-        self._require_fitted()
         return self._within.T @ self._within if self._within_is_factor else self._within
 
     @property
@@ -148,7 +158,7 @@ class LinearDiscriminantAnalysis(Transformer):
     def fit(self, X: Any, y: Any) -> Self:
         """Fit to rows X of classes y. A failed fit leaves the model as it was."""
         self._check_arguments()
-        names, table = names_of(getattr(X, "columns", None)), as_table(X)
+        header, table = header_of(X), as_table(X)
         classes, labels, counts = encoded(as_labels(y, len(table)))
         if len(classes) < 2:
             raise ValueError(
@@ -168,21 +178,26 @@ class LinearDiscriminantAnalysis(Transformer):
             require_finite(table, "X", X)
             raise
         asked = Settings(**{name: getattr(self, name) for name in Settings._fields})
-        vars(self).update(fit_discriminants(asked, grouped, priors), classes_=classes)
-        self._set_features(table.shape[1], names)
+        fitted = fit_discriminants(asked, grouped, priors) | header.attributes(table.shape[1])
+        self._become(fitted | {"classes_": classes})
         return self
 
     def fit_transform(self, X: Any, y: Any) -> Any:
         """The same as ``fit(X, y).transform(X)``."""
         return self.fit(X, y).transform(X)
 
+    @on_snapshot
     def transform(self, X: Any) -> Any:
         """The rows' coordinates along the first ``n_components`` directions."""
-        scores, dtype = self._scores(X)
+        axes, centre, residue = self._axes, self._centre, self._centre_residue
+        if self._has_assigned_axes:
+            axes, centre, residue = np.transpose(self.scalings_), self.xbar_, np.zeros_like(centre)
+        scores, dtype = self._scores(X, axes, centre, residue)
         if self.solver == "eigen":
-            scores += self._axes @ self._centre
+            scores += axes @ centre
         return self._in_container(scores[:, : self._output_width].astype(dtype), X)
 
+    @on_snapshot
     def decision_function(self, X: Any) -> Array:
         """Log posteriors up to a constant per row; for two classes, the second's log odds."""
         evidence, dtype = self._evidence(X)
@@ -190,11 +205,13 @@ class LinearDiscriminantAnalysis(Transformer):
             return np.asarray(evidence[:, 1] - evidence[:, 0], dtype)
         return np.asarray(evidence, dtype)
 
+    @on_snapshot
     def predict(self, X: Any) -> Array:
         """The most probable class of each row."""
         evidence = self._evidence(X, relative=True)[0]
         return np.asarray(self.classes_[evidence.argmax(axis=1)])
 
+    @on_snapshot
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of each class's posterior probability, exact even where that underflows."""
         evidence, dtype = self._evidence(X, relative=True)
@@ -238,11 +255,22 @@ class LinearDiscriminantAnalysis(Transformer):
             warn("The priors do not sum to 1, so they were divided by their sum.")
         return np.asarray(priors / priors.sum())
 
-    def _scores(self, X: Any) -> tuple[Array, np.dtype[Any]]:
-        """Along every direction, in float64; and the type of X."""
+    def _follow(self, name: str) -> dict[str, Any]:
+        """Assigned attributes are used as they stand, by scikit-learn's formulas."""
+        return {
+            "_has_assigned_axes" if name in ("scalings_", "xbar_") else "_has_assigned_rule": True
+        }
+
+    def _scores(
+        self, X: Any, axes: Any, centre: Any, residue: Array
+    ) -> tuple[Array, np.dtype[Any]]:
+        """Along each axis, in float64; and the type of X."""
         table = self._matching_table(X)
-        scores = np.empty((len(table), len(self._axes)))
-        onto = (self._axes, self._centre, np.ones_like(self._centre), self._centre_residue, None)
+        axes, centre = np.ascontiguousarray(axes, float), np.ascontiguousarray(centre, float)
+        scores, onto = (
+            np.empty((len(table), len(axes))),
+            (axes, centre, np.ones_like(centre), residue, None),
+        )
         for rows in batches(*table.shape):
             if not active.backend.project(
                 table[rows].astype(float, copy=False), onto, scores[rows]
@@ -251,7 +279,13 @@ class LinearDiscriminantAnalysis(Transformer):
         return scores, table.dtype
 
     def _evidence(self, X: Any, *, relative: bool = False) -> tuple[Array, np.dtype[Any]]:
-        scores, dtype = self._scores(X)
+        if self._has_assigned_rule:
+            zeros = np.zeros(self.n_features_in_)
+            evidence, dtype = self._scores(X, self.coef_, zeros, zeros)
+            evidence += self.intercept_
+            # For two classes there is only the second's log odds.
+            return np.c_[0 * evidence, evidence] if len(self.classes_) == 2 else evidence, dtype
+        scores, dtype = self._scores(X, self._axes, self._centre, self._centre_residue)
         centres = self._class_scores
         with np.errstate(divide="ignore"):
             log_priors = np.log(self.priors_, dtype=float)

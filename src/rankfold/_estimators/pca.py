@@ -20,10 +20,12 @@ from .._solvers.fitting import (
     weights_of,
 )
 from .._sources import table_of
-from .._sources.base import Reading, Table
+from .._sources.base import Table
+from .._sources.reading import Reading
 from .._statistics.conditional import Conditional
 from .._statistics.imputation import fit_through_missing, missing_entries, with_gaps
-from .features import names_of
+from .features import header_of
+from .fitted import on_snapshot
 from .probabilistic import GaussianSubspace
 
 if TYPE_CHECKING:
@@ -120,6 +122,8 @@ class PCA(GaussianSubspace):
     }
     _WEIGHT_REQUESTS: ClassVar = {"fit": False}
 
+    n_imputed_: int
+
     def __init__(
         self,
         n_components: int | float | str | None = None,
@@ -167,7 +171,7 @@ class PCA(GaussianSubspace):
             Show a bar (tqdm) that follows each pass over the table. It changes no result.
         """
         with progress_bar(progress) as report:
-            self._fit(X, sample_weight, report)
+            self._become(self._fit(X, sample_weight, report)[0])
         return self
 
     def fit_transform(
@@ -175,9 +179,9 @@ class PCA(GaussianSubspace):
     ) -> Any:
         """The same as ``fit(X).transform(X)``, bit for bit."""
         with progress_bar(progress) as report:
-            scores = self._transform(self._fit(X, sample_weight, report), X, None, report)
-        return self._in_container(scores, X)
+            return self._become_and_transform(*self._fit(X, sample_weight, report), X, report)
 
+    @on_snapshot
     def impute(self, X: Any) -> Array:
         """A copy of X, with missing entries set to their expectations given the rest."""
         table = self._matching_table(X)
@@ -195,9 +199,9 @@ class PCA(GaussianSubspace):
     def _reading(self, progress: Progress = None) -> Reading:
         return Reading("X", _MISSING_REMEDY, self.missing == "impute", progress)
 
-    def _fit(self, X: Any, sample_weight: Any, progress: Progress) -> Table:
+    def _fit(self, X: Any, sample_weight: Any, progress: Progress) -> tuple[dict[str, Any], Table]:
         settings, reading = self._settings(), self._reading(progress)
-        names = names_of(getattr(X, "columns", None))
+        header = header_of(X)
         table = table_of(X, reading)
         weights, imputed = weights_of(table, sample_weight), 0
         if reading.allow_nan and (in_memory := with_gaps(table)) is not None:
@@ -206,10 +210,9 @@ class PCA(GaussianSubspace):
             fit = fit_table(table, X, weights, settings, reading)
             warn_if_short(fit, settings)  # first, since a warning may be set to raise
         warn_if_constant(fit)
-        self._adopt(fit)
-        self.n_imputed_ = imputed
-        self._set_features(table.shape[1], names)
-        return table
+        fitted = self._attributes(fit)
+        fitted.update(header.attributes(table.shape[1]), n_imputed_=imputed)
+        return fitted, table
 
     def _completed(self, rows: Array, name: str, X: Any) -> Array:
         return (self._imputed if self.missing == "impute" else super()._completed)(rows, name, X)

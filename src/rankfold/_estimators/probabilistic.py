@@ -8,10 +8,13 @@ import numpy as np
 
 from .._backend.protocol import PcaFit
 from .._common.arguments import non_negative
+from .._common.arrays import as_vector
+from .._common.conventions import allowed_error
 from .._common.memory import require_memory
 from .._common.types import Array
 from .._statistics.conditional import Conditional
 from .._statistics.monitoring import ControlChart, MonitorResult
+from .fitted import on_snapshot
 from .projector import Subspace
 
 
@@ -32,46 +35,89 @@ class GaussianSubspace(Subspace):
         "weight": "_weight",
     }
 
+    _WATCHED = ("scale_", "explained_variance_")
+
     scale: bool
     ddof: float
+    scale_: Array | None
+    total_variance_: float
+    residual_sum_of_squares_: float
+    _deviations: Array
+    _noise_deviation: float
+    _residual_peak: float
+    _residual_concentration: float
+    _weight: float
 
-    def _adopt(self, fit: PcaFit) -> None:
-        super()._adopt(fit)
-        self.scale_ = fit.scale if self.scale else None
-        self.total_variance_ = fit.total_variance
-        self.residual_sum_of_squares_ = fit.residual_sum_of_squares
-        self._deviations = fit.deviations
-        self._noise_deviation = fit.noise_deviation
-        self._residual_peak = fit.residual_peak
-        self._residual_concentration = fit.residual_concentration
-        self._weight = fit.weight
+    def _attributes(self, fit: PcaFit) -> dict[str, Any]:
+        attributes = super()._attributes(fit)
+        attributes.update(
+            scale_=fit.scale if self.scale else None,
+            total_variance_=fit.total_variance,
+            residual_sum_of_squares_=fit.residual_sum_of_squares,
+            _deviations=fit.deviations,
+            _noise_deviation=fit.noise_deviation,
+            _residual_peak=fit.residual_peak,
+            _residual_concentration=fit.residual_concentration,
+            _weight=fit.weight,
+        )
+        return attributes
+
+    def _follow(self, name: str) -> dict[str, Any]:
+        dtype, given = self._inverse_scale.dtype, getattr(self, name)
+        if name == "scale_":
+            scale = as_vector(
+                np.ones(self.n_features_in_) if given is None else given, name, self.n_features_in_
+            )
+            if scale.min() <= 0:
+                raise ValueError(f"scale_ must be positive, but has {scale.min()}.")
+            gains = 1 / scale / self._inverse_scale
+            return {
+                "_inverse_scale": (1 / scale).astype(dtype),
+                "_mean_residue": (self._mean_residue * gains).astype(dtype),
+                "_feature_deviations": self._feature_deviations * gains,
+            }
+        variances = as_vector(given, name, len(self.components_))
+        if variances.min(initial=0) < 0:
+            raise ValueError(
+                f"explained_variance_ must not be negative, but has {variances.min()}."
+            )
+        # A spread that the fit found to be mere rounding still whitens to 0.
+        deviations, rounding = (
+            np.sqrt(variances),
+            self._deviations[self._whitening == 0].max(initial=0),
+        )
+        whitening = 1 / np.where(
+            deviations > rounding * (1 + allowed_error(dtype)), deviations, np.inf
+        )
+        return {"_deviations": deviations, "_whitening": whitening.astype(dtype)}
 
     @property
+    @on_snapshot
     def noise_variance_(self) -> float:
         """The variance left over, averaged over the directions that were left out."""
-        self._require_fitted()
         return self._noise_deviation * self._noise_deviation
 
     @property
+    @on_snapshot
     def correlations_(self) -> Array:
         """Correlation of each feature (row) with each component's scores (column)."""
-        self._require_fitted()
         spread = np.where(self._feature_deviations > 0, self._feature_deviations, np.inf)
         correlations = self.components_.T * self._deviations / spread[:, None]
         return np.asarray(np.clip(correlations, -1, 1), self.components_.dtype)
 
+    @on_snapshot
     def get_covariance(self) -> Array:
         """The model's covariance matrix, in the original units. It does not depend on whitening."""
-        self._require_fitted()
         scale = 1 / self._inverse_scale.astype(float)
         return self._with_spectrum(self._deviations, self._noise_deviation, scale)
 
+    @on_snapshot
     def get_precision(self) -> Array:
         """The inverse of ``get_covariance()``, with zero variances raised to rounding level."""
-        self._require_fitted()
         deviations, noise = self._floored_deviations()
         return self._with_spectrum(1 / deviations, 1 / noise, self._inverse_scale.astype(float))
 
+    @on_snapshot
     def score_samples(self, X: Any) -> Any:
         """The log-likelihood of each row, as a density in the original units."""
         return self._by_rows("_log_likelihoods", self._matching_rows(X), X)
@@ -80,6 +126,7 @@ class GaussianSubspace(Subspace):
         """The mean log-likelihood of the rows."""
         return float(self.score_samples(X).mean(dtype=float))
 
+    @on_snapshot
     def monitor(self, X: Any, alpha: float = 0.01) -> MonitorResult:
         """Hotelling's T² and the residual Q of each row, with control limits for new rows.
 

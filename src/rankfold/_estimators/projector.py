@@ -18,10 +18,12 @@ from .._common.progress import Progress, progress_bar
 from .._common.standardising import ColumnMap
 from .._common.types import Array
 from .._sources import map_rows, table_of
-from .._sources.base import Reading, RowFunction, Table
+from .._sources.base import RowFunction, Table
+from .._sources.reading import Reading
 from .accuracy import Accuracy
 from .base import Transformer
-from .features import names_of, require_same_names
+from .features import Header
+from .fitted import on_snapshot
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -52,34 +54,51 @@ class Subspace(Transformer):
     _RECORDS: ClassVar[dict[str, Any]] = {"accuracy": Accuracy}
 
     whiten: bool
+    components_: Array
+    explained_variance_: Array
+    explained_variance_ratio_: Array
+    singular_values_: Array
+    mean_: Array
+    n_components_: int
+    n_samples_: int
+    n_iter_: int
+    solver_: str
+    accuracy_: Accuracy
+    _inverse_scale: Array
+    _mean_residue: Array  # what rounding `mean_` lost, in scaled units
+    _whitening: Array
+    _feature_deviations: Array
 
     @property
     def _output_width(self) -> int:
         return len(self.components_)
 
-    def _adopt(self, fit: PcaFit) -> None:
-        self.components_ = fit.components
-        self.explained_variance_ = fit.explained_variance
-        self.explained_variance_ratio_ = fit.explained_variance_ratio
-        self.singular_values_ = fit.singular_values
-        self.mean_ = fit.mean
-        self.n_components_ = len(fit.components)
-        self.n_samples_ = fit.rows
-        self.n_iter_ = fit.iterations
-        self.solver_ = fit.solver
-        self.accuracy_ = Accuracy(
-            fit.converged, fit.variance_error, fit.angle_error, fit.tied, fit.subspace_unique
-        )
-        self._inverse_scale = fit.inverse_scale
-        self._mean_residue = fit.mean_residue  # what rounding `mean_` lost, in scaled units
-        self._whitening = fit.whitening
-        self._feature_deviations = fit.feature_deviations
+    def _attributes(self, fit: PcaFit) -> dict[str, Any]:
+        return {
+            "components_": fit.components,
+            "explained_variance_": fit.explained_variance,
+            "explained_variance_ratio_": fit.explained_variance_ratio,
+            "singular_values_": fit.singular_values,
+            "mean_": fit.mean,
+            "n_components_": len(fit.components),
+            "n_samples_": fit.rows,
+            "n_iter_": fit.iterations,
+            "solver_": fit.solver,
+            "accuracy_": Accuracy(
+                fit.converged, fit.variance_error, fit.angle_error, fit.tied, fit.subspace_unique
+            ),
+            "_inverse_scale": fit.inverse_scale,
+            "_mean_residue": fit.mean_residue,
+            "_whitening": fit.whitening,
+            "_feature_deviations": fit.feature_deviations,
+        }
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
+    @on_snapshot
     def transform(self, X: Any, *, out: Array | None = None, progress: bool = False) -> Any:
         """The scores of a table's rows.
 
@@ -100,13 +119,12 @@ class Subspace(Transformer):
             scores = self._transform(self._matching_rows(X, report), X, out, report)
         return self._in_container(scores, X) if out is None else scores
 
+    @on_snapshot
     def align_to(self, other: Subspace) -> Self:
         """A copy in which each component points the same way as that of `other` in its place."""
-        self._require_fitted()
-        other._require_fitted()
+        other = other._snapshot()
         self._require_width(other.n_features_in_, "other")
-        if hasattr(self, "feature_names_in_") and hasattr(other, "feature_names_in_"):
-            require_same_names(self.feature_names_in_, other.feature_names_in_)
+        Header.fitted(vars(self)).require_same(Header.fitted(vars(other)))
         count = min(self._output_width, other._output_width)
         aligned = copy.deepcopy(self)
         overlaps = np.sum(self.components_[:count] * other.components_[:count], axis=1)
@@ -118,22 +136,37 @@ class Subspace(Transformer):
 
         It is quickest on a NumPy array of the fitted type.
         """
+        # A snapshot would double the time, so this reads one state of the model for itself.
+        state = self.__dict__
         try:
-            whitening = self._whitening if self.whiten else None
-            onto = self.components_, self.mean_, self._inverse_scale, self._mean_residue, whitening
-        except AttributeError:
-            self._require_fitted()
-            raise
-        scores = active.backend.try_project_row(x, onto, out)
-        return (
-            self._scores(self._matching_row(x), self.whiten, "x", x, out)
-            if scores is None
-            else scores
-        )
+            whitening = state["_whitening"] if self.whiten else None
+            onto = (
+                state["components_"],
+                state["mean_"],
+                state["_inverse_scale"],
+                state["_mean_residue"],
+                whitening,
+            )
+            scale, fitted = state.get("scale_"), state.get("_as_fitted")
+            is_as_fitted = fitted is None or (
+                fitted["scale_"] == (None if scale is None else scale.tobytes())
+                and (
+                    whitening is None
+                    or fitted["explained_variance_"] == state["explained_variance_"].tobytes()
+                )
+            )
+        except (KeyError, AttributeError):
+            is_as_fitted = False
+        scores = active.backend.try_project_row(x, onto, out) if is_as_fitted else None
+        return self._checked_row_scores(x, out) if scores is None else scores
 
+    @on_snapshot
+    def _checked_row_scores(self, x: Any, out: Array | None) -> Array:
+        return self._scores(self._matching_row(x), self.whiten, "x", x, out)
+
+    @on_snapshot
     def inverse_transform(self, X: Any) -> Any:
         """The rows that have these scores, with whitening, scaling and centring undone."""
-        self._require_fitted()
         scores = table_of(X, least_columns=0)
         if scores.shape[1] != self._output_width:
             raise ValueError(
@@ -142,11 +175,13 @@ class Subspace(Transformer):
             )
         return self._by_rows("_unwhitened_rows", scores, X, self.n_features_in_)
 
+    @on_snapshot
     def reconstruct(self, X: Any) -> Any:
         """Each row's nearest point in the fitted subspace, in the original units."""
         table = self._matching_rows(X)
         return self._by_rows("_reconstructed", table, X, self.n_features_in_)
 
+    @on_snapshot
     def squared_error(self, X: Any) -> Any:
         """Each row's squared distance from the subspace, in standardised units if scaled."""
         return self._by_rows("_squared_errors", self._matching_rows(X), X)
@@ -157,12 +192,17 @@ class Subspace(Transformer):
     def _matching_rows(self, X: Any, progress: Progress = None) -> Any:
         return self._matching(X, lambda given: table_of(given, self._reading(progress)))
 
+    def _become_and_transform(
+        self, fitted: dict[str, Any], table: Table, X: Any, progress: Progress
+    ) -> Any:
+        own = self._become_apart(fitted)
+        return own._in_container(own._transform(table, X, None, progress), X)
+
     def _by_rows(self, method: str, table: Table, X: Any, *row_shape: int) -> Any:
         """Calls a method of (rows, X) on the whole of an array, or else on each block."""
         if isinstance(table, np.ndarray):
             return getattr(self, method)(table, X)
-        frozen = copy.copy(self)  # a lazy result must outlast another fit
-        function = RowFunction(partial(getattr(frozen, method), X=None), row_shape)
+        function = RowFunction(partial(getattr(self, method), X=None), row_shape)
         return map_rows(table, function, self._reading())
 
     def _transform(self, table: Table, X: Any, out: Array | None, progress: Progress) -> Any:
@@ -171,9 +211,7 @@ class Subspace(Transformer):
             return self._scores(table, self.whiten, "X", X, out)
         if out is not None:
             check_out(out, (table.shape[0], self._output_width), table.dtype)
-        function = RowFunction(
-            copy.copy(self)._block_scores, (self._output_width,), takes_sparse=True
-        )
+        function = RowFunction(self._block_scores, (self._output_width,), takes_sparse=True)
         return map_rows(table, function, self._reading(progress), out)
 
     def _block_scores(self, block: Block) -> Array:
@@ -206,10 +244,8 @@ class Subspace(Transformer):
         return rows
 
     def _matching_row(self, x: Any) -> Array:
-        if hasattr(x, "iloc") and x.ndim == 1 and "feature_names_in_" in self.__dict__:
-            names = names_of(x.index)
-            if names is not None:
-                require_same_names(self.feature_names_in_, names)
+        if hasattr(x, "iloc") and x.ndim == 1:
+            Header.fitted(vars(self)).require_same(Header.of(x.index))
         row = as_floats(x, "x")
         if row.ndim != 1:
             raise ValueError(

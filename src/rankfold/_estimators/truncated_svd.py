@@ -17,7 +17,7 @@ from .._solvers.fitting import NORMALIZERS, component_request, fit_table, warn_i
 from .._solvers.passes import passes_of
 from .._sources import table_of
 from .._sources.base import Table
-from .features import names_of
+from .features import header_of
 from .projector import Subspace
 
 if TYPE_CHECKING:
@@ -91,18 +91,17 @@ class TruncatedSVD(Subspace):
     def fit(self, X: Any, y: Any = None, *, progress: bool = False) -> Self:
         """Find the components of X. A failed fit leaves the model as it was."""
         with progress_bar(progress) as report:
-            self._fit(X, report)
+            self._become(self._fit(X, report)[0])
         return self
 
     def fit_transform(self, X: Any, y: Any = None, *, progress: bool = False) -> Any:
         """The same as ``fit(X).transform(X)``, bit for bit."""
         with progress_bar(progress) as report:
-            scores = self._transform(self._fit(X, report), X, None, report)
-        return self._in_container(scores, X)
+            return self._become_and_transform(*self._fit(X, report), X, report)
 
-    def _fit(self, X: Any, progress: Progress) -> Table:
+    def _fit(self, X: Any, progress: Progress) -> tuple[dict[str, Any], Table]:
         settings, reading = self._settings(), self._reading(progress)
-        names = names_of(getattr(X, "columns", None))
+        header = header_of(X)
         table = table_of(X, reading)
         fit = fit_table(table, X, None, settings, reading)
         warn_if_short(fit, settings)
@@ -113,9 +112,7 @@ class TruncatedSVD(Subspace):
                 explained_variance=variances.astype(table.dtype),
                 explained_variance_ratio=ratios.astype(table.dtype),
             )
-        self._adopt(fit)
-        self._set_features(table.shape[1], names)
-        return table
+        return self._attributes(fit) | header.attributes(table.shape[1]), table
 
     def _settings(self) -> PcaSettings:
         check.choice("power_iteration_normalizer", self.power_iteration_normalizer, NORMALIZERS)

@@ -34,6 +34,7 @@ def write_page(
         raise TypeError(
             f"A report describes a PCA or an IncrementalPCA, not a {type(model).__name__}."
         )
+    model = model._snapshot()
     table, plain = model._matching_table(X), outliers.nameless(model)
     if model.n_components_ == 0:
         raise ValueError("A report needs at least one component.")

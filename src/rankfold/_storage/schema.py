@@ -35,7 +35,7 @@ class Schema(NamedTuple):
         return [name for name, kind in self.entries.items() if kind.startswith("labels")]
 
 
-_FEATURES = {"n_features_in": "int", "feature_names_in": "text~ d"}
+_FEATURES = {"n_features_in": "int", "feature_names_in": "text~ d", "column_labels": "any~ d"}
 
 _PROJECTION = {
     "components": "float k d",
@@ -115,6 +115,8 @@ _DISCRIMINANTS = {
     "within": "float m d",
     "within_is_factor": "bool",
     "covariance": "float? d d",
+    "has_assigned_axes": "bool~",  # scores come from "scalings" and "xbar"
+    "has_assigned_rule": "bool~",  # decisions come from "coef" and "intercept"
 }
 
 _FACES = {

@@ -23,6 +23,7 @@ class Stored:
     _KIND: ClassVar[str]
     _HOLDERS: ClassVar[dict[str, str]] = {}
     _RECORDS: ClassVar[dict[str, Any]] = {}
+    _TRANSIENT: ClassVar[tuple[str, ...]] = ()  # attributes that are made anew, and never stored
 
     def save(self, path: PathLike) -> None:
         """Write this atomically to a versioned, checksummed file, which ``rankfold.load`` reads."""
@@ -33,7 +34,7 @@ class Stored:
     def __getstate__(self) -> dict[str, Any]:
         from .archive import FORMAT_VERSION
 
-        known = {*self._HOLDERS.values(), *SCHEMAS[self._KIND].parameters}
+        known = {*self._HOLDERS.values(), *self._TRANSIENT, *SCHEMAS[self._KIND].parameters}
         other = {name: value for name, value in vars(self).items() if name not in known}
         return {"format": FORMAT_VERSION, "entries": self._entries(), "other": other}
 

@@ -11,6 +11,7 @@ from .._common.blocks import batches
 from .._common.public import public_in
 from .._common.types import Array
 from .._estimators.base import Estimator
+from .._estimators.fitted import on_snapshot
 from .._estimators.labels import as_labels
 from .._estimators.pca import PCA
 
@@ -54,17 +55,24 @@ class Eigenfaces(Estimator):
         "labels": "labels_",
     }
 
+    labels_: Array
+    explained_variance_ratio_: Array
+    _image_shape: Array
+    _mean: Array
+    _components: Array
+    _scores: Array
+
     def __init__(self, n_components: int | float | None = None) -> None:
         self.n_components = n_components
 
     @property
+    @on_snapshot
     def mean_face_(self) -> Array:
-        self._require_fitted()
         return self._mean.reshape(self._image_shape)
 
     @property
+    @on_snapshot
     def eigenfaces_(self) -> Array:
-        self._require_fitted()
         return self._components.reshape(len(self._components), *self._image_shape)
 
     def fit(self, images: Any, labels: Any = None) -> Self:
@@ -80,16 +88,22 @@ class Eigenfaces(Estimator):
         )
         rows = stack.reshape(len(stack), -1)
         model = PCA(self.n_components).fit(rows)
-        self._image_shape, self.labels_ = np.array(stack.shape[1:], np.int64), names
-        self._mean, self._components = model.mean_, model.components_
-        self._scores = (rows - self._mean) @ self._components.T
-        self.explained_variance_ratio_ = model.explained_variance_ratio_
-        self._set_features(rows.shape[1], None)
+        self._become(
+            {
+                "n_features_in_": rows.shape[1],
+                "labels_": names,
+                "explained_variance_ratio_": model.explained_variance_ratio_,
+                "_image_shape": np.array(stack.shape[1:], np.int64),
+                "_mean": model.mean_,
+                "_components": model.components_,
+                "_scores": (rows - model.mean_) @ model.components_.T,
+            }
+        )
         return self
 
+    @on_snapshot
     def transform(self, images: Any) -> Array:
         """Each image's scores."""
-        self._require_fitted()
         stack, shape = as_floats(images, "images"), tuple(self._image_shape.tolist())
         leading = stack.shape[: -len(shape)]
         if stack.shape[len(leading) :] != shape or len(leading) > 1:
@@ -100,12 +114,14 @@ class Eigenfaces(Estimator):
         centred = stack.reshape(*leading, self.n_features_in_) - self._mean
         return np.asarray(centred @ self._components.T, stack.dtype)
 
+    @on_snapshot
     def reconstruct(self, images: Any) -> Array:
         """Each image as the eigenfaces can draw it."""
         scores = self.transform(images)
         rows = scores @ self._components + self._mean
         return np.asarray(rows.reshape(*scores.shape[:-1], *self._image_shape), scores.dtype)
 
+    @on_snapshot
     def predict(self, images: Any) -> Any:
         """The label of the training image that is nearest in unwhitened scores."""
         scores = self.transform(images)
