@@ -1,3 +1,5 @@
+import types
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -112,3 +114,18 @@ def test_energy_keeps_the_fewest_values_that_reach_it(energy, rank, form, rng):
 def test_low_rank_needs_one_valid_target(options):
     with pytest.raises(ValueError, match=r"rank|energy"):
         rf.low_rank(np.eye(3), **options)
+
+
+@pytest.mark.parametrize("shape", [(80, 50), (50, 80)])
+def test_an_operator_needs_only_products_with_single_vectors(shape, rng):
+    a = rng.standard_normal(shape)
+
+    def of_a_vector(matrix):
+        return lambda vector: matrix @ vector.reshape(matrix.shape[1])
+
+    operator = types.SimpleNamespace(shape=shape, matvec=of_a_vector(a), rmatvec=of_a_vector(a.T))
+    assert_allclose(rf.truncated_svd(operator, 3).S, np.linalg.svd(a)[1][:3], rtol=1e-9)
+    assert_allclose(rf.low_rank(operator, 3).to_array(), rf.low_rank(a, 3).to_array(), atol=1e-7)
+    del operator.rmatvec
+    with pytest.raises(TypeError, match="Give it an rmatvec"):
+        rf.truncated_svd(operator, 3)

@@ -82,6 +82,10 @@ BAD_TABLES = {
     "infinity": (lambda X: spoiled(X, -np.inf, "f4"), "infinity at row 17, column 2"),
     "none": (lambda X: spoiled(X, None, object), "NaN at row 17, column 2"),
     "masked": (lambda X: np.ma.masked_equal(spoiled(X, 9), 9), "NaN at row 17, column 2"),
+    "masked_rows": (
+        lambda X: list(np.ma.masked_equal(spoiled(X, 9), 9)),
+        "NaN at row 17, column 2",
+    ),
     "text": (lambda X: spoiled(X, "n/a", object).tolist(), "text .'n/a'. at row 17, column 2"),
     "complex": (lambda X: X + 0j, "Complex"),
     "dates": (lambda X: X.astype(int).astype("M8[D]"), "datetime64"),
@@ -135,6 +139,40 @@ def test_reordered_columns_are_refused(X):
         model.transform(frame[NAMES[::-1]])
     with pytest.raises(ValueError, match="same order"):
         model.transform_one(frame[NAMES[::-1]].iloc[0])
+
+
+OTHER_LABELS = {
+    "wavelengths": [450.0, 532.5, 610.0, 785.0],
+    "years": [2021, 2020, 2023, 2022],
+    "numbering": range(4),
+    "dates": pd.date_range("2020-01-01", periods=4),
+    "pairs": pd.MultiIndex.from_product([["a", "b"], ["x", "y"]]),
+}
+
+
+@pytest.mark.parametrize("labels", OTHER_LABELS)
+@pytest.mark.parametrize("estimator", [rf.PCA, rf.IncrementalPCA, rf.TruncatedSVD, rf.KernelPCA])
+def test_labels_that_are_not_text_are_checked_like_names(estimator, labels, X, tmp_path):
+    frame = pd.DataFrame(X, columns=OTHER_LABELS[labels])
+    estimator(2).fit(frame).save(tmp_path / "model")
+    model = rf.load(tmp_path / "model")
+    assert not hasattr(model, "feature_names_in_")
+    assert_array_equal(model.transform(frame), model.transform(frame.to_numpy()))
+    with pytest.raises(ValueError, match="same order"):
+        model.transform(frame.iloc[:, ::-1])
+
+
+def test_other_numeric_labels_are_refused_and_mere_numbering_warns(X):
+    model = rf.PCA(2).fit(pd.DataFrame(X, columns=[450, 532, 610, 785]))
+    with pytest.raises(ValueError, match="unseen at fit time:\n- 790"):
+        model.transform_one(pd.Series(X[0], [450, 532, 610, 790]))
+    with pytest.warns(UserWarning, match="no column labels"):
+        model.transform(pd.DataFrame(X))
+
+
+def test_masks_are_kept_at_any_depth_of_lists(X):
+    rows = list(np.ma.masked_equal(spoiled(X, 9), 9))
+    assert rf.matrix_rank([rows[:15], rows[15:]], on_invalid="nan").tolist() == [4, -1]
 
 
 BAD_CALLS = {

@@ -149,7 +149,9 @@ def _as_array(data: Any, name: str) -> Array:
     masked = sys.modules.get("numpy.ma")
     if is_sparse(data):
         raise TypeError(f"{name} is sparse, which is not supported here. Pass {name}.toarray().")
-    if masked and masked.is_masked(data):
+    if masked and _holds_masked_arrays(data, masked.MaskedArray):
+        data = [as_floats(part, name) for part in data]
+    elif masked and masked.is_masked(data):
         return np.where(data.mask, np.nan, as_floats(np.where(data.mask, 0, data.data), name))
     if hasattr(data, "iloc") and data.ndim == 2 and len(kinds := set(data.dtypes)) > 1:  # noqa: SIM102
         # pandas would box every entry of a frame that mixes numbers with booleans or nullables.
@@ -160,6 +162,17 @@ def _as_array(data: Any, name: str) -> Array:
         return np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular{_ragged_row(data)}.") from error
+
+
+def _holds_masked_arrays(data: Any, masked: type) -> bool:
+    """NumPy drops the masks of arrays in a list. Lists of plain numbers are not searched."""
+    if not isinstance(data, list | tuple) or not data:
+        return False
+    if any(issubclass(kind, masked) for kind in set(map(type, data))):
+        return True
+    first = data[0]
+    is_nested = isinstance(first, list | tuple) and first and hasattr(first[0], "__len__")
+    return bool(is_nested) and any(_holds_masked_arrays(part, masked) for part in data)
 
 
 def _ragged_row(data: Any) -> str:
