@@ -86,3 +86,37 @@ LAYOUTS = {
     "unaligned": _unaligned,
     "read_only": _read_only,
 }
+
+
+def _one_hot(rng, rows, columns):
+    """Groups of three or four levels, so each group's columns add up to one."""
+    groups = np.array_split(np.eye(columns), max(1, columns // 4))
+    return sum(group[rng.integers(len(group), size=rows)] for group in groups)
+
+
+def _counts(rng, rows, columns):
+    return rng.poisson(1 / np.sqrt(np.arange(2, columns + 2)), (rows, columns)).astype(float)
+
+
+def _edited(edit):
+    def make(rng, rows, columns):
+        X = _counts(rng, rows, columns) * rng.uniform(1, 2, (rows, columns))
+        edit(X)
+        return X
+
+    return make
+
+
+# Tables with the flaws that real ones have. They need at least four columns.
+TABLES = {
+    "decaying": decaying,
+    "counts": _counts,
+    "one_hot": _one_hot,
+    "offset": lambda rng, n, d: decaying(rng, n, d) + 1e3,
+    "mixed_units": lambda rng, n, d: _counts(rng, n, d) * np.logspace(2, -2, d),
+    "low_rank": lambda rng, n, d: rng.integers(0, 5, (n, 2)) @ rng.integers(0, 5, (2, d)) * 1.0,
+    "constant_columns": _edited(lambda X: np.copyto(X[:, 1:3], [0, 0.1])),
+    "collinear": _edited(lambda X: np.copyto(X[:, 3], 2 * X[:, 0])),
+    "timestamps": _edited(lambda X: np.copyto(X[:, 2], 1.7e6 + np.arange(len(X)))),
+    "sentinel": _edited(lambda X: X.put(5, -9999)),
+}

@@ -67,10 +67,11 @@ PcaAccuracy describe_accuracy(const PcaProblem& problem, const Route& route,
     const double value = value_at(spectrum, i), error = value_error(problem, spectrum, i);
     if (error > 0) accuracy.variance_error[i] = std::min(1.0, error / value + output_rounding);
 
-    // Mapping back from the samples' side can double an angle.
-    const double residual = i < count_of(spectrum.residuals)
-                                ? (route.side == Side::samples ? 2 : 1) * spectrum.residuals[i]
-                                : 0;
+    // Mapping back from the samples' side can double an angle. A direction beyond the rank is made
+    // orthogonal to the others, and so inherits the error of the last.
+    const Index known = std::min(i + 1, count_of(spectrum.residuals));
+    const double residual =
+        known > 0 ? (route.side == Side::samples ? 2 : 1) * spectrum.residuals[known - 1] : 0;
     double angle = 0;
     for (const Index neighbour : {i - 1, i + 1}) {
       if (neighbour < 0 || neighbour >= features) continue;

@@ -49,7 +49,8 @@ def assemble(
     axes = _axes(problem, spectrum, table)
     is_scaled = request.settings.scale & (columns.map.factor > 0)
     inverse_scale = np.where(is_scaled, columns.map.factor, 1)
-    residuals = _padded(spectrum.residuals, kept) * (1 + spectrum.of_samples)
+    residuals = _padded(spectrum.residuals, kept, spectrum.residuals[-1:].sum())
+    residuals *= 1 + spectrum.of_samples
 
     def stored(array: Array) -> Array:
         return np.ascontiguousarray(array, dtype)
@@ -95,8 +96,8 @@ def assemble(
         )
 
 
-def _padded(values: Array, length: int) -> Array:
-    return np.concatenate([values[:length], np.zeros(max(0, length - len(values)))])
+def _padded(values: Array, length: int, filler: float = 0.0) -> Array:
+    return np.concatenate([values[:length], np.full(max(0, length - len(values)), filler)])
 
 
 def _arbitrary(rows: int, columns: int) -> Array:
