@@ -116,7 +116,8 @@ def test_scikit_learns_filters_and_handlers_catch_ours(run_python):
     """It is imported late, and ours have been raised before."""
     code = """
         import warnings
-        X, short = np.random.default_rng(0).random((200, 50)), rf.PCA(3, svd_solver="lanczos", max_iter=1)
+        X = np.random.default_rng(0).random((200, 50))
+        short = rf.PCA(3, svd_solver="lanczos", max_iter=1)
         warnings.simplefilter("ignore")
         short.fit(X)
         from sklearn import exceptions

@@ -12,7 +12,7 @@ from .._common.arrays import as_floats, as_matrix
 from .._common.types import Array
 from .._solvers.passes import BlockPasses, passes_of
 from .._sources import held_table
-from .._sources.base import Reading, result_type
+from .._sources.reading import Reading, result_type
 
 
 class Operand(NamedTuple):

@@ -12,7 +12,8 @@ from .._common.arguments import INTEGERS, integer
 from .._common.arrays import as_weights
 from .._common.errors import ConvergenceWarning, warn
 from .._common.types import Array
-from .._sources.base import Reading, Source, Table
+from .._sources.base import Source, Table
+from .._sources.reading import Reading
 from .passes import plannable
 
 NORMALIZERS = ("auto", "QR", "LU", "OR", "none")

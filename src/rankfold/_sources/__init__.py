@@ -12,7 +12,8 @@ import numpy as np
 
 from .._common.arrays import as_table, is_sparse
 from .._common.types import Array
-from .base import Reading, RowFunction, Source, Table
+from .base import RowFunction, Source, Table
+from .reading import Reading
 from .store import StoreSource
 
 _PLAIN = Reading()

@@ -12,31 +12,16 @@ import numpy as np
 
 from .._backend.protocol import Block, SparseTable
 from .._common import blocks
-from .._common.arrays import DROP_OR_FILL, as_floats, is_sparse, require_entries, require_finite
+from .._common.arrays import as_floats, is_sparse
 from .._common.errors import refuse_range
 from .._common.memory import memory_limit, require_memory
 from .._common.progress import Progress, reported
 from .._common.types import Array
+from .reading import Reading, require_table, result_type
 
 # A band of whole chunks may always take this much, or this many chunks, or this share of the
 # table; but never more than this share of the memory.
 _BAND_BYTES, _BAND_CHUNKS, _BAND_SHARE_OF_TABLE, _BAND_SHARE_OF_MEMORY = 1 << 27, 8, 1 / 16, 1 / 4
-
-
-class Reading(NamedTuple):
-    """How a call reads its table, and what it says about a bad entry."""
-
-    name: str = "X"
-    remedy: str = DROP_OR_FILL
-    allow_nan: bool = False
-    progress: Progress = None
-
-    def require_finite(self, table: Any, X: Any, corner: tuple[int, int] | None = None) -> None:
-        """Names the first bad entry of an array. Other tables are checked as they are read."""
-        if isinstance(table, np.ndarray):
-            require_finite(
-                table, self.name, X, self.remedy, allow_nan=self.allow_nan, corner=corner
-            )
 
 
 class Job(NamedTuple):
@@ -131,16 +116,6 @@ class Source(ABC):
 Table: TypeAlias = "Block | Source"
 
 
-def require_table(X: Any, name: str) -> None:
-    if len(X.shape) != 2:
-        raise ValueError(f"{name} must be a 2-D table, but has shape {X.shape}.")
-    require_entries(X.shape, name)
-
-
-def result_type(stored: np.dtype[Any], name: str) -> np.dtype[Any]:
-    return np.dtype(as_floats(np.empty(0, stored), name).dtype)
-
-
 def dense_batches(block: Block, progress: Progress = None) -> Iterator[tuple[slice, Array]]:
     """Its rows, of which only a batch at a time is filled in."""
     lines: Any = block.matrix.tocsr() if isinstance(block, SparseTable) else block
@@ -164,14 +139,22 @@ def on_block(
     if is_sparse(raw):
         from .sparse import sparse_table
 
-        return function(sparse_table(raw, reading, corner), **arrays)
-    block = as_floats(raw, reading.name)
+        block = sparse_table(raw, reading, corner)
+    else:
+        block = as_floats(raw, reading.name)
     try:
         return function(block, **arrays)
     except ValueError:
         reading.require_finite(block, None, corner)
-        with np.errstate(all="ignore"):
-            ranges = np.ptp(block, axis=0)
-        if corner[1] and np.isinf(ranges).any():
-            refuse_range(ranges, corner[1])
+        if corner[1]:
+            _require_range(block, corner[1])
         raise
+
+
+def _require_range(block: Block, first_column: int) -> None:
+    """The back end has counted the columns of the block alone."""
+    extremes = np.array([(rows.min(axis=0), rows.max(axis=0)) for _, rows in dense_batches(block)])
+    with np.errstate(over="ignore"):
+        ranges = np.ptp(extremes, axis=(0, 1))
+    if np.isinf(ranges).any():
+        refuse_range(ranges, first_column)

@@ -20,7 +20,8 @@ import numpy as np
 from .._common.arrays import require_entries
 from .._common.blocks import BATCH_ENTRIES
 from .._common.types import Array
-from .base import Job, Reading, RowFunction, Source, on_block, require_table
+from .base import Job, RowFunction, Source, on_block
+from .reading import Reading, require_table
 
 _FAN_IN = 4
 

@@ -11,7 +11,7 @@ from .._backend.protocol import Block, SparseTable
 from .._common.arrays import as_floats, bad_entry
 from .._common.memory import require_memory
 from .._common.types import Array
-from .base import Reading, require_table, result_type
+from .reading import Reading, require_table, result_type
 
 
 def sparse_table(X: Any, reading: Reading, corner: tuple[int, int] | None = None) -> Block:

@@ -13,7 +13,8 @@ from .._common import blocks
 from .._common.arrays import as_floats
 from .._common.progress import reported
 from .._common.types import Array
-from .base import Job, Reading, RowFunction, Source, on_block
+from .base import Job, RowFunction, Source, on_block
+from .reading import Reading
 
 
 class StoreSource(Source):
