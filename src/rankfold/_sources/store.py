@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -44,7 +43,11 @@ class StoreSource(Source):
         return functools.reduce(combine, parts)
 
     def total(self, job: Job, by_columns: bool) -> Any:
-        return functools.reduce(operator.iadd, self.results(job, by_columns))
+        total = 0
+        for part in self.results(job, by_columns):
+            total += part
+            del part  # before the next is made, since each may be as large as the model
+        return total
 
     def map(self, function: RowFunction, out: Array | None = None) -> Array:
         gathered, start = function.empty(self) if out is None else out, 0

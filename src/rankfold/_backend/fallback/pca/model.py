@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...._common.blocks import cached_blocks
+from ...._common.blocks import batches, cached_blocks
 from ...._common.conventions import EPS, allowed_error, conventional_signs
 from ...._common.types import Array
 from ...protocol import Passes, PcaFit
@@ -12,8 +12,6 @@ from .problem import Problem
 from .spectrum import Spectrum
 
 _LEFTOVER_ERROR = 2e-4  # three digits, with a margin
-# Axes mapped back from the samples overlap by eps times the ratio of their variances to the first.
-_LEAST_ORTHOGONAL_SHARE = 1e-3
 
 
 def leftover_of(problem: Problem, spectrum: Spectrum, table: Passes | None) -> tuple[float, bool]:
@@ -118,7 +116,7 @@ def _axes(problem: Problem, spectrum: Spectrum, table: Passes | None) -> Array:
     if table and found and spectrum.of_samples:
         axes = table.product(column_map, True, spectrum.vectors[:found])
         axes /= np.sqrt(np.einsum("ij,ij->i", axes, axes))[:, None]
-        is_orthonormal = values[found - 1] >= _LEAST_ORTHOGONAL_SHARE * values[0]
+        is_orthonormal = _orthonormalise_if_nearly_so(axes)
     else:  # a constant column has no part in any variance
         axes = spectrum.vectors[:found].reshape(found, problem.features) * (column_map.factor > 0)
         is_orthonormal = np.all(np.abs(np.linalg.norm(axes, axis=1) - 1) <= 1e-14)
@@ -128,6 +126,17 @@ def _axes(problem: Problem, spectrum: Spectrum, table: Passes | None) -> Array:
     for rows in cached_blocks(len(axes), problem.features, least=1):
         axes[rows] = axes[rows] * conventional_signs(axes[rows])[:, None] + 0.0
     return axes
+
+
+def _orthonormalise_if_nearly_so(axes: Array) -> bool:
+    """By Cholesky QR, which works in place and is exact on such rows."""
+    overlaps = axes @ axes.T
+    if np.linalg.norm(overlaps - np.eye(len(axes))) > 0.5:
+        return False
+    inverse = np.linalg.inv(np.linalg.cholesky(overlaps))
+    for columns in batches(axes.shape[1], len(axes)):
+        axes[:, columns] = inverse @ axes[:, columns]
+    return True
 
 
 def _directions(problem: Problem, values: Array, residuals: Array) -> tuple[Array, Array, bool]:
