@@ -115,10 +115,27 @@ py::array borrowed(View<T> view, py::handle base = Py_None) {
                              {view.row_stride * kEntry, view.col_stride * kEntry}, view.data, base);
 }
 
+// pybind11's constructors would allocate two vectors for the shape, which a tiny call notices.
+template <class T>
+py::array new_array(const Py_intptr_t* shape, int dimensions) {
+  const auto& numpy = py::detail::npy_api::get();
+  PyObject* array =
+      numpy.PyArray_NewFromDescr_(numpy.PyArray_Type_, py::dtype::of<T>().release().ptr(),
+                                  dimensions, shape, nullptr, nullptr, 0, nullptr);
+  if (!array) throw py::error_already_set();
+  return py::reinterpret_steal<py::array>(array);
+}
+
+template <class T>
+T* entries_of(py::array& array) {
+  return static_cast<T*>(array.mutable_data());
+}
+
 template <class Out, class Container>
-py::array_t<Out> copy_to_array(const Container& values) {
-  py::array_t<Out> array(py::ssize_t(values.size()));
-  std::copy(values.begin(), values.end(), array.mutable_data());
+py::array copy_to_array(const Container& values) {
+  const Py_intptr_t length = count_of(values);
+  py::array array = new_array<Out>(&length, 1);
+  std::copy(values.begin(), values.end(), entries_of<Out>(array));
   return array;
 }
 
@@ -148,18 +165,25 @@ py::capsule owner_of(Owned value) {
   return base;
 }
 
+// Fewer entries are quicker to copy than to hand over.
+constexpr Index kLeastMoved = 4096;
+
 template <class T>
-py::array_t<T> move_to_array(std::vector<T> values, Index rows, Index cols) {
+py::array move_to_array(std::vector<T> values, Index rows, Index cols) {
+  if (count_of(values) < kLeastMoved) {
+    const Py_intptr_t shape[] = {rows, cols};
+    py::array array = new_array<T>(shape, 2);
+    std::copy(values.begin(), values.end(), entries_of<T>(array));
+    return array;
+  }
   const T* entries = values.data();
   return py::array_t<T>({rows, cols}, entries, owner_of(std::move(values)));
 }
 
-// A short vector is quicker to copy than to hand over.
 template <class T>
 py::object move_to_array(std::vector<T> values) {
-  constexpr Index kLongestCopied = 4096;
   const Index count = count_of(values);
-  if (count <= kLongestCopied) return copy_to_array<T>(values);
+  if (count < kLeastMoved) return copy_to_array<T>(values);
   const T* entries = values.data();
   return py::array_t<T>(count, entries, owner_of(std::move(values)));
 }

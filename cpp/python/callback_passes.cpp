@@ -107,13 +107,13 @@ class CallbackPasses final : public Passes {
       return values ? move_to_array(Values(values, values + count)) : py::none();
     };
     if (!map.affine.shift) return py::none();
-    py::dict fields;
-    fields["shift"] = copied(map.affine.shift, profile_.cols);
-    fields["factor"] = copied(map.affine.factor, profile_.cols);
-    fields["residue"] = copied(map.affine.residue, profile_.cols);
-    fields["deviations"] = copied(map.deviations, profile_.cols);
-    fields["roots"] = copied(map.affine.weight, profile_.rows);
-    return record(RANKFOLD_NAME("ColumnMap"), fields);
+    RecordWriter fields(RANKFOLD_NAME("ColumnMap"));
+    RANKFOLD_SET(fields, shift, copied(map.affine.shift, profile_.cols));
+    RANKFOLD_SET(fields, factor, copied(map.affine.factor, profile_.cols));
+    RANKFOLD_SET(fields, residue, copied(map.affine.residue, profile_.cols));
+    RANKFOLD_SET(fields, deviations, copied(map.deviations, profile_.cols));
+    RANKFOLD_SET(fields, roots, copied(map.affine.weight, profile_.rows));
+    return fields.finish();
   }
 
   py::handle passes_;

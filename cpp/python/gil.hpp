@@ -55,17 +55,14 @@ class WithGil {
   bool was_released_;
 };
 
-inline py::object call_with(py::handle callable, const py::tuple& arguments, py::handle keywords) {
-  PyObject* result = surviving_shutdown(
-      [&] { return PyObject_Call(callable.ptr(), arguments.ptr(), keywords.ptr()); });
-  if (!result) throw py::error_already_set();
-  return py::reinterpret_steal<py::object>(result);
-}
-
 // Python code gives up the GIL at times, so every call into it goes through here.
 template <class... Arguments>
 py::object call(py::handle callable, Arguments&&... arguments) {
-  return call_with(callable, py::make_tuple(std::forward<Arguments>(arguments)...), {});
+  const py::tuple packed = py::make_tuple(std::forward<Arguments>(arguments)...);
+  PyObject* result =
+      surviving_shutdown([&] { return PyObject_CallObject(callable.ptr(), packed.ptr()); });
+  if (!result) throw py::error_already_set();
+  return py::reinterpret_steal<py::object>(result);
 }
 
 // Runs `job` without the GIL, and lets Ctrl-C stop it. A tiny job keeps the GIL, since taking it

@@ -55,19 +55,19 @@ RunningMoments moments_from(py::handle record) {
 
 py::object record_of(RunningMoments moments) {
   const Index d = count_of(moments.shift);
-  py::dict fields;
-  fields[RANKFOLD_NAME("weight")] = moments.weight;
-  fields[RANKFOLD_NAME("rows")] = moments.rows;
-  fields[RANKFOLD_NAME("single")] = moments.single;
-  fields[RANKFOLD_NAME("rounding")] = moments.rounding;
-  fields[RANKFOLD_NAME("shift")] = move_to_array(std::move(moments.shift));
-  fields[RANKFOLD_NAME("factor")] = move_to_array(std::move(moments.factor));
-  fields[RANKFOLD_NAME("residue")] = move_to_array(std::move(moments.residue));
-  fields[RANKFOLD_NAME("squares")] = move_to_array(std::move(moments.squares));
-  fields[RANKFOLD_NAME("scatter")] = moments.scatter.empty()
-                                         ? py::object(py::none())
-                                         : move_to_array(std::move(moments.scatter), d, d);
-  return record(RANKFOLD_NAME("Moments"), fields);
+  RecordWriter fields(RANKFOLD_NAME("Moments"));
+  RANKFOLD_SET(fields, weight, moments.weight);
+  RANKFOLD_SET(fields, rows, moments.rows);
+  RANKFOLD_SET(fields, single, moments.single);
+  RANKFOLD_SET(fields, rounding, moments.rounding);
+  RANKFOLD_SET(fields, shift, move_to_array(std::move(moments.shift)));
+  RANKFOLD_SET(fields, factor, move_to_array(std::move(moments.factor)));
+  RANKFOLD_SET(fields, residue, move_to_array(std::move(moments.residue)));
+  RANKFOLD_SET(fields, squares, move_to_array(std::move(moments.squares)));
+  RANKFOLD_SET(fields, scatter,
+               moments.scatter.empty() ? py::object(py::none())
+                                       : move_to_array(std::move(moments.scatter), d, d));
+  return fields.finish();
 }
 
 void bind_moments(py::module_& module) {

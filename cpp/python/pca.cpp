@@ -27,34 +27,34 @@ PcaOptions options_from(py::handle settings) {
 template <class T>
 py::object record_of_model(PcaModel<T> model) {
   const PcaAccuracy& accuracy = model.accuracy;
-  py::dict fit;
-  fit[RANKFOLD_NAME("components")] =
-      move_to_array(std::move(model.components), model.n_components, model.n_features);
-  fit[RANKFOLD_NAME("mean")] = move_to_array(std::move(model.mean));
-  fit[RANKFOLD_NAME("scale")] = move_to_array(std::move(model.scale));
-  fit[RANKFOLD_NAME("inverse_scale")] = move_to_array(std::move(model.inverse_scale));
-  fit[RANKFOLD_NAME("mean_residue")] = move_to_array(std::move(model.mean_residue));
-  fit[RANKFOLD_NAME("whitening")] = copy_to_array<T>(model.whitening);
-  fit[RANKFOLD_NAME("explained_variance")] = copy_to_array<T>(model.explained_variance);
-  fit[RANKFOLD_NAME("explained_variance_ratio")] = copy_to_array<T>(model.explained_variance_ratio);
-  fit[RANKFOLD_NAME("singular_values")] = copy_to_array<T>(model.singular_values);
-  fit[RANKFOLD_NAME("deviations")] = copy_to_array<double>(model.deviations);
-  fit[RANKFOLD_NAME("feature_deviations")] = move_to_array(std::move(model.feature_deviations));
-  fit[RANKFOLD_NAME("total_variance")] = model.total_variance;
-  fit[RANKFOLD_NAME("residual_sum_of_squares")] = model.residual_sum_of_squares;
-  fit[RANKFOLD_NAME("noise_deviation")] = model.noise_deviation;
-  fit[RANKFOLD_NAME("residual_peak")] = model.residual_peak;
-  fit[RANKFOLD_NAME("residual_concentration")] = model.residual_concentration;
-  fit[RANKFOLD_NAME("rows")] = model.n_samples;
-  fit[RANKFOLD_NAME("weight")] = model.weight;
-  fit[RANKFOLD_NAME("solver")] = name_of(model.solver);
-  fit[RANKFOLD_NAME("iterations")] = model.iterations;
-  fit[RANKFOLD_NAME("converged")] = accuracy.converged;
-  fit[RANKFOLD_NAME("variance_error")] = copy_to_array<double>(accuracy.variance_error);
-  fit[RANKFOLD_NAME("angle_error")] = copy_to_array<double>(accuracy.angle_error);
-  fit[RANKFOLD_NAME("tied")] = copy_to_array<bool>(accuracy.tied);
-  fit[RANKFOLD_NAME("subspace_unique")] = accuracy.subspace_unique;
-  return record(RANKFOLD_NAME("PcaFit"), fit);
+  RecordWriter fit(RANKFOLD_NAME("PcaFit"));
+  RANKFOLD_SET(fit, components,
+               move_to_array(std::move(model.components), model.n_components, model.n_features));
+  RANKFOLD_SET(fit, mean, move_to_array(std::move(model.mean)));
+  RANKFOLD_SET(fit, scale, move_to_array(std::move(model.scale)));
+  RANKFOLD_SET(fit, inverse_scale, move_to_array(std::move(model.inverse_scale)));
+  RANKFOLD_SET(fit, mean_residue, move_to_array(std::move(model.mean_residue)));
+  RANKFOLD_SET(fit, whitening, copy_to_array<T>(model.whitening));
+  RANKFOLD_SET(fit, explained_variance, copy_to_array<T>(model.explained_variance));
+  RANKFOLD_SET(fit, explained_variance_ratio, copy_to_array<T>(model.explained_variance_ratio));
+  RANKFOLD_SET(fit, singular_values, copy_to_array<T>(model.singular_values));
+  RANKFOLD_SET(fit, deviations, copy_to_array<double>(model.deviations));
+  RANKFOLD_SET(fit, feature_deviations, move_to_array(std::move(model.feature_deviations)));
+  RANKFOLD_SET(fit, total_variance, model.total_variance);
+  RANKFOLD_SET(fit, residual_sum_of_squares, model.residual_sum_of_squares);
+  RANKFOLD_SET(fit, noise_deviation, model.noise_deviation);
+  RANKFOLD_SET(fit, residual_peak, model.residual_peak);
+  RANKFOLD_SET(fit, residual_concentration, model.residual_concentration);
+  RANKFOLD_SET(fit, n_samples, model.n_samples);
+  RANKFOLD_SET(fit, weight, model.weight);
+  RANKFOLD_SET(fit, solver, name_of(model.solver));
+  RANKFOLD_SET(fit, n_iter, model.iterations);
+  RANKFOLD_SET(fit, converged, accuracy.converged);
+  RANKFOLD_SET(fit, variance_error, copy_to_array<double>(accuracy.variance_error));
+  RANKFOLD_SET(fit, angle_error, copy_to_array<double>(accuracy.angle_error));
+  RANKFOLD_SET(fit, tied, copy_to_array<bool>(accuracy.tied));
+  RANKFOLD_SET(fit, subspace_unique, accuracy.subspace_unique);
+  return fit.finish();
 }
 
 py::object fit_as(Precision precision, Passes& table, const SampleWeights& weights,

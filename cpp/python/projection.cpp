@@ -5,7 +5,7 @@ namespace {
 
 // The arrays of a Projection tuple, or nothing if one cannot be used in place.
 template <class T>
-std::optional<Projection<T>> projection_of(const py::tuple& arrays) {
+std::optional<Projection<T>> projection_of(py::handle arrays) {
   View<const T> views[5];
   for (int i = 0; i < 5; ++i) {
     const py::handle array = PyTuple_GetItem(arrays.ptr(), i);
@@ -23,7 +23,7 @@ std::optional<Projection<T>> projection_of(const py::tuple& arrays) {
 
 // Calls job(projection, Data{}) in the precisions of the arrays. Returns false if they do not suit.
 template <class Job>
-bool with_projection(py::handle data, const py::tuple& arrays, Job job) {
+bool with_projection(py::handle data, py::handle arrays, Job job) {
   const bool narrow = is_float32(data);
   if (const auto wide = projection_of<double>(arrays)) {
     return narrow ? job(*wide, float{}) : job(*wide, double{});
@@ -43,20 +43,59 @@ bool overlap(View<A> a, View<B> b) {
   return !below(&b(0, b.cols - 1), a.data) && !below(&a(0, a.cols - 1), b.data);
 }
 
+bool has_bytes(py::handle object, py::handle bytes) {
+  if (object.is_none() || bytes.is_none()) return object.is(bytes);
+  if (!is_plain_array(object) || !PyBytes_Check(bytes.ptr())) return false;
+  const py::array array = as_array(object);
+  const Index size = PyBytes_GET_SIZE(bytes.ptr());
+  return (array.flags() & py::array::c_style) && array.nbytes() == size &&
+         std::memcmp(array.data(), PyBytes_AS_STRING(bytes.ptr()), size) == 0;
+}
+
 // The whole of transform_one for well-formed arguments. None leaves the rest to Python.
-py::object try_project_row(py::handle x, const py::tuple& arrays, py::object out) {
+py::object try_project_row(py::handle x, py::handle arrays, py::object out, py::handle watched,
+                           py::handle held) {
+  const Index count = std::min(PyTuple_Size(watched.ptr()), PyTuple_Size(held.ptr()));
+  if (count < 0) throw py::error_already_set();
+  for (Index i = 0; i < count; ++i) {
+    if (!has_bytes(PyTuple_GET_ITEM(watched.ptr(), i), PyTuple_GET_ITEM(held.ptr(), i)))
+      return py::none();
+  }
   const bool done = with_projection(x, arrays, [&](const auto& onto, auto entry) {
     using Data = decltype(entry);
     const Index k = onto.components.rows;
     const auto row = plain_vector<const Data>(x, onto.components.cols);
     if (!row || k == 0) return false;
-    if (out.is_none()) out = py::array_t<Data>(k);
+    const Py_intptr_t length = k;
+    if (out.is_none()) out = new_array<Data>(&length, 1);
     const auto scores = plain_vector<Data>(out, k);
     return scores && !overlap(*row, *scores) &&
            run_released(flops_of(onto, 1), [&] { return project(onto, *row, *scores); });
   });
   return done ? out : py::none();
 }
+
+// It goes round pybind11's dispatcher, which would take a fifth of the time.
+PyObject* call_try_project_row(PyObject*, PyObject* const* arguments, Py_ssize_t count) {
+  try {
+    if (count != 5) return PyErr_Format(PyExc_TypeError, "Expected five arguments.");
+    const auto out = py::reinterpret_borrow<py::object>(arguments[2]);
+    return try_project_row(arguments[0], arguments[1], out, arguments[3], arguments[4])
+        .release()
+        .ptr();
+  } catch (py::error_already_set& error) {
+    error.restore();
+    return nullptr;
+  } catch (const std::exception&) {
+    Py_RETURN_NONE;  // the checked call meets the same fault, and reports it
+  }
+}
+
+PyMethodDef raw_functions[] = {
+    {"try_project_row",
+     reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_try_project_row)),
+     METH_FASTCALL, nullptr},
+    {}};
 
 [[noreturn]] void refuse_arrays() {
   throw py::value_error("The model's components_, mean_ and other arrays do not fit together.");
@@ -65,7 +104,7 @@ py::object try_project_row(py::handle x, const py::tuple& arrays, py::object out
 }  // namespace
 
 void bind_projection(py::module_& module) {
-  module.def("try_project_row", try_project_row);
+  if (PyModule_AddFunctions(module.ptr(), raw_functions) != 0) throw py::error_already_set();
   module.def("project", [](py::handle x, const py::tuple& arrays, py::handle out) {
     bool finite = false;
     const bool suitable = with_projection(x, arrays, [&](const auto& onto, auto entry) {

@@ -3,12 +3,18 @@
 
 #include "bridge.hpp"
 
-// A string that is made once, since a small fit would notice making thirty of them.
+// Names are looked up once at each place, since a small fit would notice thirty of them.
 #define RANKFOLD_NAME(text)                                         \
   ([] {                                                             \
     static PyObject* const name = PyUnicode_InternFromString(text); \
     return py::handle(name);                                        \
   }())
+
+#define RANKFOLD_SET(record, field, value)                      \
+  do {                                                          \
+    static const Index position = (record).position_of(#field); \
+    (record).set(position, value);                              \
+  } while (false)
 
 namespace rankfold::python {
 
@@ -18,9 +24,35 @@ inline bool is_record(py::handle object, py::handle type_name) {
   return py::isinstance(object, protocol.attr(type_name));
 }
 
-inline py::object record(py::handle type_name, const py::dict& fields) {
-  return call_with(protocol.attr(type_name), py::tuple(), fields);
-}
+// Builds a named tuple. RANKFOLD_SET gives it each field.
+class RecordWriter {
+ public:
+  explicit RecordWriter(py::handle type_name)
+      : type_(protocol.attr(type_name)),
+        fields_(type_.attr(RANKFOLD_NAME("_fields"))),
+        values_(fields_.size()) {}
+
+  Index position_of(const char* field) const { return fields_.attr("index")(field).cast<Index>(); }
+
+  template <class Value>
+  void set(Index position, Value&& value) {
+    values_[position] = std::forward<Value>(value);
+    ++filled_;
+  }
+
+  py::object finish() const {
+    if (filled_ != fields_.size()) throw std::logic_error("A record lacks some of its fields.");
+    PyObject* record = PyTuple_Type.tp_new(reinterpret_cast<PyTypeObject*>(type_.ptr()),
+                                           py::make_tuple(values_).ptr(), nullptr);
+    if (!record) throw py::error_already_set();
+    return py::reinterpret_steal<py::object>(record);
+  }
+
+ private:
+  py::object type_;
+  py::tuple fields_, values_;
+  std::size_t filled_ = 0;
+};
 
 RunningMoments moments_from(py::handle record);
 py::object record_of(RunningMoments moments);

@@ -14,19 +14,13 @@ Stack<T> stack_of(py::handle object) {
   return {first, array.shape(0), array.strides(0) / Index(sizeof(T))};
 }
 
-// A new array with this shape for each item of `like`. pybind11's constructors would allocate two
-// vectors for it, which a 3 x 3 SVD notices.
+// A new array with this shape for each item of `like`.
 template <class T>
 py::array like_stack(py::handle like, std::initializer_list<Index> item_shape) {
   Py_intptr_t shape[3] = {as_array(like).shape(0)};
   const int stacked = as_array(like).ndim() == 3;
   std::copy(item_shape.begin(), item_shape.end(), shape + stacked);
-  const auto& numpy = py::detail::npy_api::get();
-  PyObject* array = numpy.PyArray_NewFromDescr_(
-      numpy.PyArray_Type_, py::dtype::of<T>().release().ptr(), stacked + int(item_shape.size()),
-      shape, nullptr, nullptr, 0, nullptr);
-  if (!array) throw py::error_already_set();
-  return py::reinterpret_steal<py::array>(array);
+  return new_array<T>(shape, stacked + int(item_shape.size()));
 }
 
 // Before any result is allocated: all of them must fit, beside the work on one item. `results`
@@ -34,11 +28,6 @@ py::array like_stack(py::handle like, std::initializer_list<Index> item_shape) {
 template <class T>
 void require_room(Stack<T> a, double results, double working_bytes = 0) {
   if (a.count > 0) require_memory(double(a.count) * results * sizeof(T) + working_bytes);
-}
-
-template <class T>
-T* entries_of(py::array& array) {
-  return static_cast<T*>(array.mutable_data());
 }
 
 template <class T, class Job>

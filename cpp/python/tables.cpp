@@ -49,11 +49,11 @@ class TablePasses {
   py::object gram(py::handle map) {
     const Standardisation a = map_from(map);
     Scatter found = run([&](Passes& passes) { return passes.gram(a, Precision::float64); });
-    py::dict fields;
-    fields["products"] = move_to_array(std::move(found.products));
-    fields["squares"] = move_to_array(std::move(found.squares));
-    fields["rounding"] = found.rounding;
-    return record(RANKFOLD_NAME("Square"), fields);
+    RecordWriter fields(RANKFOLD_NAME("Square"));
+    RANKFOLD_SET(fields, products, move_to_array(std::move(found.products)));
+    RANKFOLD_SET(fields, squares, move_to_array(std::move(found.squares)));
+    RANKFOLD_SET(fields, rounding, found.rounding);
+    return fields.finish();
   }
 
   py::object factor(py::handle map, bool of_samples) {

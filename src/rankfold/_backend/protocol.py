@@ -35,7 +35,7 @@ class PcaSettings(NamedTuple):
 
 
 class PcaFit(NamedTuple):
-    """The fields of the C++ `PcaModel`, which documents them."""
+    """The fields of the C++ `PcaModel`, which documents them, under their stored names."""
 
     components: Array
     mean: Array
@@ -53,10 +53,10 @@ class PcaFit(NamedTuple):
     noise_deviation: float
     residual_peak: float
     residual_concentration: float
-    rows: int
+    n_samples: int
     weight: float
     solver: str
-    iterations: int
+    n_iter: int
     converged: bool
     variance_error: Array
     angle_error: Array
@@ -192,8 +192,19 @@ class Backend(Protocol):
     def project(self, x: Array, onto: Projection, out: Array, /) -> bool:
         """Write the scores of a table, and say whether all are finite."""
 
-    def try_project_row(self, x: object, onto: Projection, out: object, /) -> Array | None:
-        """The scores of one unchecked row, or None if anything about the call needs checking."""
+    def try_project_row(
+        self,
+        x: object,
+        onto: Projection,
+        out: object,
+        arrays: tuple[Any, ...],
+        held: tuple[Any, ...],
+        /,
+    ) -> Array | None:
+        """The scores of one unchecked row, or None if anything about the call needs checking.
+
+        That includes an array which no longer has the bytes, or the None, in its place in `held`.
+        """
 
     def unproject(self, scores: Array, onto: Projection, out: Array, /) -> None:
         """Write the rows that have these scores."""

@@ -129,13 +129,16 @@ class Estimator(Fitted):
         """X as an array, if its columns are those of the fit."""
         return np.asarray(self._matching(X, as_table))
 
-    def _matching(self, X: Any, read: Callable[[Any], Any]) -> Any:
-        """`read(X)`, if its columns are those of the fit."""
-        fitted, given = Header.fitted(self.__dict__), header_of(X)
-        fitted.require_same(given)
-        table = read(X)
+    def _matching(self, X: Any, read: Callable[..., Any], *more: Any) -> Any:
+        """`read(X, *more)`, if its columns are those of the fit."""
+        has_labels = hasattr(X, "columns") or "feature_names_in_" in self.__dict__
+        if has_labels:
+            fitted, given = Header.fitted(self.__dict__), header_of(X)
+            fitted.require_same(given)
+        table = read(X, *more)
         self._require_width(table.shape[1], "X")
-        fitted.warn_if_unchecked(given, type(self).__name__)
+        if has_labels:
+            fitted.warn_if_unchecked(given, type(self).__name__)
         return table
 
     def _require_width(self, width: int, name: str) -> None:

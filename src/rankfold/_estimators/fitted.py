@@ -42,7 +42,7 @@ class Fitted(Stored):
     _OPTIONAL: ClassVar[tuple[str, ...]] = ()  # attributes that one fit may set and the next not
     _TRANSIENT: ClassVar[tuple[str, ...]] = ("_as_fitted",)
 
-    _as_fitted: dict[str, bytes | None]
+    _as_fitted: tuple[bytes | None, ...]
 
     def __sklearn_is_fitted__(self) -> bool:
         return "n_features_in_" in self.__dict__
@@ -53,12 +53,13 @@ class Fitted(Stored):
 
     def _become(self, fitted: dict[str, Any], without: tuple[str, ...] = ()) -> None:
         """Another thread sees either the old attributes or the new ones, never a mixture."""
-        state = self.__dict__.copy()
-        for name in without or self._OPTIONAL:
-            state.pop(name, None)
-        state.update(fitted)
+        state = self.__dict__ | fitted
+        if "n_features_in_" in self.__dict__:
+            for name in without or self._OPTIONAL:
+                if name not in fitted:
+                    state.pop(name, None)
         if self._WATCHED and self._WATCHED[0] in fitted:
-            state["_as_fitted"] = {name: fingerprint(fitted[name]) for name in self._WATCHED}
+            state["_as_fitted"] = tuple([fingerprint(fitted[name]) for name in self._WATCHED])
         object.__setattr__(self, "__dict__", state)
 
     def _become_apart(self, fitted: dict[str, Any]) -> Self:
@@ -70,7 +71,8 @@ class Fitted(Stored):
 
     def _snapshot(self) -> Self:
         """A shallow copy of the fitted model, in which every assignment has taken effect."""
-        self._require_fitted()
+        if "n_features_in_" not in self.__dict__:
+            raise not_fitted(self)
         return self._current()
 
     def _copy(self) -> Self:
@@ -81,9 +83,10 @@ class Fitted(Stored):
     def _current(self) -> Self:
         view = self._copy()
         state = view.__dict__
-        for name, as_fitted in state.get("_as_fitted", {}).items():
-            if (now := fingerprint(state[name])) != as_fitted:
-                state.update(view._follow(name), _as_fitted=state["_as_fitted"] | {name: now})
+        for name, as_fitted in zip(self._WATCHED, state.get("_as_fitted", ()), strict=False):
+            if fingerprint(state[name]) != as_fitted:
+                state.update(view._follow(name))
+                state["_as_fitted"] = tuple(fingerprint(state[name]) for name in self._WATCHED)
         return view
 
     def _follow(self, name: str) -> dict[str, Any]:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+import inspect
+import operator
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -31,7 +34,8 @@ from .probabilistic import GaussianSubspace
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_MISSING_REMEDY = 'Drop those rows or, for NaN, pass missing="impute".'
+_REFUSING = Reading(remedy='Drop those rows or, for NaN, pass missing="impute".')
+_FILLING = Reading(allow_nan=True)
 _SOLVERS = (
     "auto",
     "full",
@@ -197,7 +201,8 @@ class PCA(GaussianSubspace):
         return tags
 
     def _reading(self, progress: Progress = None) -> Reading:
-        return Reading("X", _MISSING_REMEDY, self.missing == "impute", progress)
+        reading = _FILLING if self.missing == "impute" else _REFUSING
+        return reading._replace(progress=progress) if progress else reading
 
     def _fit(self, X: Any, sample_weight: Any, progress: Progress) -> tuple[dict[str, Any], Table]:
         settings, reading = self._settings(), self._reading(progress)
@@ -211,7 +216,8 @@ class PCA(GaussianSubspace):
             warn_if_short(fit, settings)  # first, since a warning may be set to raise
         warn_if_constant(fit)
         fitted = self._attributes(fit)
-        fitted.update(header.attributes(table.shape[1]), n_imputed_=imputed)
+        fitted |= header.attributes(table.shape[1])
+        fitted["n_imputed_"] = imputed
         return fitted, table
 
     def _completed(self, rows: Array, name: str, X: Any) -> Array:
@@ -227,20 +233,50 @@ class PCA(GaussianSubspace):
         return np.where(missing, expected.reshape(rows.shape), rows).astype(rows.dtype)
 
     def _settings(self) -> PcaSettings:
-        check.flag("whiten", self.whiten)
-        check.flag("copy", self.copy)
-        check.choice("missing", self.missing, ("raise", "impute"))
-        check.choice("power_iteration_normalizer", self.power_iteration_normalizer, NORMALIZERS)
-        solver = check.choice("svd_solver", self.svd_solver, _SOLVERS)
-        power = self.iterated_power
-        return PcaSettings(
-            component_request(self.n_components),
-            check.flag("scale", self.scale),
-            check.non_negative("ddof", self.ddof),
-            "lanczos" if solver == "arpack" else solver,
-            check.non_negative("tol", self.tol),
-            check.optional_count("max_iter", self.max_iter),
-            None if power == "auto" else check.integer("iterated_power", power, least=0),
-            check.integer("n_oversamples", self.n_oversamples, least=1),
-            check.seed(self.random_state),
-        )
+        arguments = (*_arguments_of(self), check.seed(self.random_state))
+        try:
+            return _remembered_settings(*arguments)
+        except TypeError:  # an argument may be unhashable, and the checks say which
+            pass
+        return _checked_settings(*arguments)
+
+
+def _checked_settings(
+    n_components: Any,
+    scale: Any,
+    whiten: Any,
+    ddof: Any,
+    missing: Any,
+    svd_solver: Any,
+    tol: Any,
+    max_iter: Any,
+    iterated_power: Any,
+    n_oversamples: Any,
+    copy: Any,
+    power_iteration_normalizer: Any,
+    seed: int,
+) -> PcaSettings:
+    check.flag("whiten", whiten)
+    check.flag("copy", copy)
+    check.choice("missing", missing, ("raise", "impute"))
+    check.choice("power_iteration_normalizer", power_iteration_normalizer, NORMALIZERS)
+    solver = check.choice("svd_solver", svd_solver, _SOLVERS)
+    is_sketch = iterated_power != "auto"
+    return PcaSettings(
+        n_components=component_request(n_components),
+        scale=check.flag("scale", scale),
+        ddof=check.non_negative("ddof", ddof),
+        solver="lanczos" if solver == "arpack" else solver,
+        tol=check.non_negative("tol", tol),
+        max_iter=check.optional_count("max_iter", max_iter),
+        iterated_power=check.integer("iterated_power", iterated_power, least=0)
+        if is_sketch
+        else None,
+        n_oversamples=check.integer("n_oversamples", n_oversamples, least=1),
+        seed=seed,
+    )
+
+
+# The checks would take a fifth of the time of a small fit.
+_remembered_settings = functools.lru_cache(maxsize=64, typed=True)(_checked_settings)
+_arguments_of = operator.attrgetter(*list(inspect.signature(_checked_settings).parameters)[:-1])

@@ -50,16 +50,8 @@ class GaussianSubspace(Subspace):
 
     def _attributes(self, fit: PcaFit) -> dict[str, Any]:
         attributes = super()._attributes(fit)
-        attributes.update(
-            scale_=fit.scale if self.scale else None,
-            total_variance_=fit.total_variance,
-            residual_sum_of_squares_=fit.residual_sum_of_squares,
-            _deviations=fit.deviations,
-            _noise_deviation=fit.noise_deviation,
-            _residual_peak=fit.residual_peak,
-            _residual_concentration=fit.residual_concentration,
-            _weight=fit.weight,
-        )
+        if not self.scale:
+            attributes["scale_"] = None
         return attributes
 
     def _follow(self, name: str) -> dict[str, Any]:

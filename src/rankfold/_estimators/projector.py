@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
-from functools import partial
-from typing import TYPE_CHECKING, Any, ClassVar
+import functools
+import operator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 import numpy as np
 
@@ -27,6 +28,8 @@ from .fitted import on_snapshot
 
 if TYPE_CHECKING:
     from typing_extensions import Self
+
+_READING = Reading()
 
 
 class Subspace(Transformer):
@@ -74,24 +77,13 @@ class Subspace(Transformer):
         return len(self.components_)
 
     def _attributes(self, fit: PcaFit) -> dict[str, Any]:
-        return {
-            "components_": fit.components,
-            "explained_variance_": fit.explained_variance,
-            "explained_variance_ratio_": fit.explained_variance_ratio,
-            "singular_values_": fit.singular_values,
-            "mean_": fit.mean,
-            "n_components_": len(fit.components),
-            "n_samples_": fit.rows,
-            "n_iter_": fit.iterations,
-            "solver_": fit.solver,
-            "accuracy_": Accuracy(
-                fit.converged, fit.variance_error, fit.angle_error, fit.tied, fit.subspace_unique
-            ),
-            "_inverse_scale": fit.inverse_scale,
-            "_mean_residue": fit.mean_residue,
-            "_whitening": fit.whitening,
-            "_feature_deviations": fit.feature_deviations,
-        }
+        names, fields = _held_fields(cast(Any, type(self)))
+        attributes = dict(zip(names, fields(fit), strict=True))
+        attributes["n_components_"] = len(fit.components)
+        attributes["accuracy_"] = Accuracy(
+            fit.converged, fit.variance_error, fit.angle_error, fit.tied, fit.subspace_unique
+        )
+        return attributes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -115,8 +107,11 @@ class Subspace(Transformer):
         ndarray of shape (n_samples, n_components), or the frame that ``set_output`` asked for.
         For a Dask array the result is lazy.
         """
-        with progress_bar(progress) as report:
-            scores = self._transform(self._matching_rows(X, report), X, out, report)
+        if progress:
+            with progress_bar(progress) as report:
+                scores = self._transform(self._matching_rows(X, report), X, out, report)
+        else:  # even an empty `with` would add a tenth to the time of a small batch
+            scores = self._transform(self._matching_rows(X), X, out, None)
         return self._in_container(scores, X) if out is None else scores
 
     @on_snapshot
@@ -139,25 +134,18 @@ class Subspace(Transformer):
         # A snapshot would double the time, so this reads one state of the model for itself.
         state = self.__dict__
         try:
-            whitening = state["_whitening"] if self.whiten else None
             onto = (
                 state["components_"],
                 state["mean_"],
                 state["_inverse_scale"],
                 state["_mean_residue"],
-                whitening,
+                state["_whitening"] if self.whiten else None,
             )
-            scale, fitted = state.get("scale_"), state.get("_as_fitted")
-            is_as_fitted = fitted is None or (
-                fitted["scale_"] == (None if scale is None else scale.tobytes())
-                and (
-                    whitening is None
-                    or fitted["explained_variance_"] == state["explained_variance_"].tobytes()
-                )
-            )
-        except (KeyError, AttributeError):
-            is_as_fitted = False
-        scores = active.backend.try_project_row(x, onto, out) if is_as_fitted else None
+            watched = state.get("scale_"), state["explained_variance_"]
+            as_fitted = state.get("_as_fitted", ())
+        except KeyError:
+            return self._checked_row_scores(x, out)
+        scores = active.backend.try_project_row(x, onto, out, watched, as_fitted)
         return self._checked_row_scores(x, out) if scores is None else scores
 
     @on_snapshot
@@ -187,10 +175,10 @@ class Subspace(Transformer):
         return self._by_rows("_squared_errors", self._matching_rows(X), X)
 
     def _reading(self, progress: Progress = None) -> Reading:
-        return Reading(progress=progress)
+        return _READING._replace(progress=progress) if progress else _READING
 
     def _matching_rows(self, X: Any, progress: Progress = None) -> Any:
-        return self._matching(X, lambda given: table_of(given, self._reading(progress)))
+        return self._matching(X, table_of, self._reading(progress))
 
     def _become_and_transform(
         self, fitted: dict[str, Any], table: Table, X: Any, progress: Progress
@@ -202,7 +190,7 @@ class Subspace(Transformer):
         """Calls a method of (rows, X) on the whole of an array, or else on each block."""
         if isinstance(table, np.ndarray):
             return getattr(self, method)(table, X)
-        function = RowFunction(partial(getattr(self, method), X=None), row_shape)
+        function = RowFunction(functools.partial(getattr(self, method), X=None), row_shape)
         return map_rows(table, function, self._reading())
 
     def _transform(self, table: Table, X: Any, out: Array | None, progress: Progress) -> Any:
@@ -256,11 +244,13 @@ class Subspace(Transformer):
 
     def _projection(self, data_type: np.dtype[Any], whiten: bool) -> Projection:
         dtype = np.promote_types(data_type, self._inverse_scale.dtype)
-        fitted = self.components_, self.mean_, self._inverse_scale, self._mean_residue
-        components, mean, inverse_scale, residue, whitening = (
-            np.ascontiguousarray(array, dtype) for array in (*fitted, self._whitening)
+        return (
+            np.ascontiguousarray(self.components_, dtype),
+            np.ascontiguousarray(self.mean_, dtype),
+            np.ascontiguousarray(self._inverse_scale, dtype),
+            np.ascontiguousarray(self._mean_residue, dtype),
+            np.ascontiguousarray(self._whitening, dtype) if whiten else None,
         )
-        return components, mean, inverse_scale, residue, whitening if whiten else None
 
     def _column_map(self) -> ColumnMap:
         fitted = self.mean_, self._inverse_scale, self._mean_residue, self._feature_deviations
@@ -310,3 +300,12 @@ class Subspace(Transformer):
             if filled is not table:
                 residuals[np.isnan(table[rows])] = np.nan
             yield rows, scores, residuals
+
+
+@functools.lru_cache(maxsize=32)
+def _held_fields(cls: Any) -> tuple[list[str], Callable[[PcaFit], Any]]:
+    """The attributes that hold a fit's fields as they are, and a function that gives those."""
+    held = {
+        attribute: entry for entry, attribute in cls._HOLDERS.items() if entry in PcaFit._fields
+    }
+    return list(held), operator.attrgetter(*held.values())

@@ -20,10 +20,11 @@ _PLAIN = Reading()
 
 
 def table_of(X: Any, reading: Reading = _PLAIN, *, least_columns: int = 1) -> Table:
-    table = None if type(X) is np.ndarray else held_table(X, reading)
-    if table is None or isinstance(table, np.ndarray):
-        return as_table(X if table is None else table, reading.name, least_columns=least_columns)
-    return table
+    if type(X) is not np.ndarray and (held := held_table(X, reading)) is not None:
+        if not isinstance(held, np.ndarray):
+            return held
+        X = held
+    return as_table(X, reading.name, least_columns=least_columns)
 
 
 def map_rows(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
@@ -64,7 +64,7 @@ class RowFunction:
         return np.empty(shape, table.dtype)
 
 
-class Source(ABC):
+class Source:  # not an ABC, whose `isinstance` a small fit would notice
     """A table that is read in blocks of whole rows, or of whole columns.
 
     The number of rows is None until it is known.

@@ -96,7 +96,7 @@ def fit_through_missing(
             " column's spread. Keep fewer components, or raise max_iter.",
             ConvergenceWarning,
         )
-    return fit._replace(iterations=rounds, converged=fit.converged and bool(settled)), len(columns)
+    return fit._replace(n_iter=rounds, converged=fit.converged and bool(settled)), len(columns)
 
 
 def _with_column_means(table: Array, missing: Array, weights: Array | None, X: Any) -> Array:

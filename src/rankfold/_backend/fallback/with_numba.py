@@ -74,7 +74,17 @@ class NumbaBackend(NumpyBackend):
             raise NonFiniteInput
         return inverse if a.ndim == 3 else inverse[0]
 
-    def try_project_row(self, x: object, onto: Projection, out: object) -> Array | None:
+    def try_project_row(
+        self,
+        x: object,
+        onto: Projection,
+        out: object,
+        arrays: tuple[Any, ...],
+        held: tuple[Any, ...],
+    ) -> Array | None:
+        for array, data in zip(arrays, held, strict=False):
+            if data != (None if array is None else np.asarray(array).tobytes()):
+                return None
         components, mean = onto[:2]
         if type(x) is not np.ndarray or type(components) is not np.ndarray:
             return None

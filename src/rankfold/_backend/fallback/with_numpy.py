@@ -111,7 +111,14 @@ class NumpyBackend(Stacks):
                 scores[span] = block if whitening is None else block * whitening
         return finite
 
-    def try_project_row(self, x: object, onto: Projection, out: object) -> Array | None:
+    def try_project_row(
+        self,
+        x: object,
+        onto: Projection,
+        out: object,
+        arrays: tuple[Any, ...],
+        held: tuple[Any, ...],
+    ) -> Array | None:
         return None
 
     def unproject(self, scores: Array, onto: Projection, out: Array) -> None:

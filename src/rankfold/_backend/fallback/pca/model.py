@@ -80,10 +80,10 @@ def assemble(
             noise_deviation=(leftover / max(1, problem.features - kept) / degrees) ** 0.5 / unit,
             residual_peak=float(min(1, values[kept] / leftover)) if leftover else 0.0,
             residual_concentration=spectrum.tail_squares / leftover / leftover if leftover else 0.0,
-            rows=request.shape[0],
+            n_samples=request.shape[0],
             weight=weights.total,
             solver=spectrum.solver,
-            iterations=spectrum.passes,
+            n_iter=spectrum.passes,
             converged=spectrum.meets_rule(problem) and leftover_is_accurate,
             variance_error=np.where(errors > 0, errors / leading + np.finfo(dtype).eps, 0).clip(
                 max=1
@@ -119,7 +119,7 @@ def _axes(problem: Problem, spectrum: Spectrum, table: Passes | None) -> Array:
         is_orthonormal = _orthonormalise_if_nearly_so(axes)
     else:  # a constant column has no part in any variance
         axes = spectrum.vectors[:found].reshape(found, problem.features) * (column_map.factor > 0)
-        is_orthonormal = np.all(np.abs(np.linalg.norm(axes, axis=1) - 1) <= 1e-14)
+        is_orthonormal = bool(np.all(np.abs(np.linalg.norm(axes, axis=1) - 1) <= 1e-14))
     if found < spectrum.kept or not is_orthonormal:
         arbitrary = _arbitrary(spectrum.kept - found, problem.features)
         axes = np.linalg.qr(np.concatenate([axes, arbitrary]).T)[0].T
