@@ -1,4 +1,4 @@
-#include "bridge.hpp"
+#include "tables.hpp"
 
 namespace rankfold::python {
 namespace {
@@ -105,7 +105,10 @@ PyMethodDef raw_functions[] = {
 
 void bind_projection(py::module_& module) {
   if (PyModule_AddFunctions(module.ptr(), raw_functions) != 0) throw py::error_already_set();
-  module.def("project", [](py::handle x, const py::tuple& arrays, py::handle out) {
+  module.def("project", [](py::handle x, const py::tuple& arrays, py::handle out,
+                           py::handle progress) {
+    const ProgressCallback listening(progress);
+    const PassScope pass;
     bool finite = false;
     const bool suitable = with_projection(x, arrays, [&](const auto& onto, auto entry) {
       const auto rows = view_of<const decltype(entry)>(x);

@@ -5,6 +5,7 @@
 
 #include "dense/products.hpp"
 #include "kernels/dispatch.hpp"
+#include "runtime/progress.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
@@ -117,6 +118,7 @@ bool project_batch(Projection<T> onto, View<const Data> rows, View<Data> scores)
         finite = false;
       }
     }
+    report_progress(double(chunk.end()) / double(rows.rows));
   });
   return finite;
 }

@@ -189,7 +189,7 @@ class Backend(Protocol):
     def eigenpairs(self, symmetric: Array, count: int, seed: int, /) -> tuple[Array, Array]:
         """The largest values, and their vectors in rows, of a finite matrix scaled to about 1."""
 
-    def project(self, x: Array, onto: Projection, out: Array, /) -> bool:
+    def project(self, x: Array, onto: Projection, out: Array, progress: Progress, /) -> bool:
         """Write the scores of a table, and say whether all are finite."""
 
     def try_project_row(

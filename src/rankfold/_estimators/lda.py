@@ -273,7 +273,7 @@ class LinearDiscriminantAnalysis(Transformer):
         )
         for rows in batches(*table.shape):
             if not active.backend.project(
-                table[rows].astype(float, copy=False), onto, scores[rows]
+                table[rows].astype(float, copy=False), onto, scores[rows], None
             ):
                 require_finite(table, "X", X)
         return scores, table.dtype

@@ -191,16 +191,15 @@ class Subspace(Transformer):
         if isinstance(table, np.ndarray):
             return getattr(self, method)(table, X)
         function = RowFunction(functools.partial(getattr(self, method), X=None), row_shape)
-        return map_rows(table, function, self._reading())
+        return map_rows(table, function)
 
     def _transform(self, table: Table, X: Any, out: Array | None, progress: Progress) -> Any:
-        # For a bar, an array goes by blocks too, unless `out` would overwrite rows still to come.
-        if isinstance(table, np.ndarray) and (progress is None or np.may_share_memory(out, table)):
-            return self._scores(table, self.whiten, "X", X, out)
+        if isinstance(table, np.ndarray):
+            return self._scores(table, self.whiten, "X", X, out, progress)
         if out is not None:
             check_out(out, (table.shape[0], self._output_width), table.dtype)
         function = RowFunction(self._block_scores, (self._output_width,), takes_sparse=True)
-        return map_rows(table, function, self._reading(progress), out)
+        return map_rows(table, function, out)
 
     def _block_scores(self, block: Block) -> Array:
         if not isinstance(block, SparseTable):
@@ -260,7 +259,13 @@ class Subspace(Transformer):
         return ColumnMap(mean, inverse_scale, residue, deviations / inverse_scale)
 
     def _scores(
-        self, rows: Array, whiten: bool, name: str, source: Any, out: Array | None = None
+        self,
+        rows: Array,
+        whiten: bool,
+        name: str,
+        source: Any,
+        out: Array | None = None,
+        progress: Progress = None,
     ) -> Array:
         shape = (*rows.shape[:-1], self._output_width)
         if out is not None:
@@ -269,11 +274,13 @@ class Subspace(Transformer):
             require_memory(rows.nbytes // rows.shape[-1] * shape[-1])
         in_place = out is not None and out.flags.aligned and not np.may_share_memory(out, rows)
         scores = out if out is not None and in_place else np.empty(shape, rows.dtype)
-        finite = active.backend.project(rows, self._projection(rows.dtype, whiten), scores)
+        finite = active.backend.project(
+            rows, self._projection(rows.dtype, whiten), scores, progress
+        )
         if (not finite or not scores.size) and (
             filled := self._completed(rows, name, source)
         ) is not rows:
-            active.backend.project(filled, self._projection(rows.dtype, whiten), scores)
+            active.backend.project(filled, self._projection(rows.dtype, whiten), scores, progress)
         if out is None or in_place:
             return scores
         out[...] = scores

@@ -27,12 +27,8 @@ def table_of(X: Any, reading: Reading = _PLAIN, *, least_columns: int = 1) -> Ta
     return as_table(X, reading.name, least_columns=least_columns)
 
 
-def map_rows(
-    table: Table, function: RowFunction, reading: Reading, out: Array | None = None
-) -> Any:
+def map_rows(table: Table, function: RowFunction, out: Array | None = None) -> Any:
     """The function's results for all rows. For a Dask array they are lazy."""
-    if isinstance(table, np.ndarray):
-        table = StoreSource(table, reading)
     if isinstance(table, Source):
         return table.map(function, out)
     if out is None:

@@ -20,7 +20,7 @@ class StoreSource(Source):
     """It reads bands of whole chunks as they are stored, and converts a block of each at a time."""
 
     def __init__(self, X: Any, reading: Reading) -> None:
-        self._store, self._slices_columns = X, isinstance(X, np.ndarray) or hasattr(X, "chunks")
+        self._store, self._slices_columns = X, isinstance(X, np.memmap) or hasattr(X, "chunks")
         super().__init__(X, reading, _chunk_shape(X) if self._slices_columns else (1, X.shape[-1]))
 
     def results(self, job: Job, by_columns: bool) -> Iterator[Any]:

@@ -115,7 +115,7 @@ def _products(left: Any, right: Any) -> Array:
         return _dense(left @ right.T)
     transposed, zeros = np.empty((len(right), len(left))), np.zeros(left.shape[1])
     identity = (left, zeros, zeros + 1, zeros, None)
-    active.backend.project(right, identity, transposed)
+    active.backend.project(right, identity, transposed, None)
     return transposed.T
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..._common.blocks import cached_blocks
-from ..._common.progress import Progress
+from ..._common.progress import Progress, reported
 from ..._common.standardising import ColumnMap
 from ..._common.types import Array
 from ..protocol import (
@@ -100,12 +100,12 @@ class NumpyBackend(Stacks):
         loop = power.power_loop if isinstance(a, Operator) else self.power_loop
         return power.power_iteration(a, k, x0, tol, max_iter, seed, loop)
 
-    def project(self, x: Array, onto: Projection, out: Array) -> bool:
+    def project(self, x: Array, onto: Projection, out: Array, progress: Progress) -> bool:
         components, mean, inverse_scale, residue, whitening = onto
         rows, scores = np.atleast_2d(x, out)
         columns, finite = ColumnMap(mean, inverse_scale, residue), True
         with np.errstate(all="ignore"):
-            for span in cached_blocks(*rows.shape):
+            for span in reported(cached_blocks(*rows.shape), len(rows), progress):
                 block = columns.apply(rows[span]) @ components.T
                 finite &= bool(np.isfinite(block).all())
                 scores[span] = block if whitening is None else block * whitening

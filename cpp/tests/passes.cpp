@@ -1,0 +1,79 @@
+// The planner gives the same model whoever runs its passes.
+#include "check.hpp"
+#include "dense/random.hpp"
+#include "passes/sparse_passes.hpp"
+#include "runtime/progress.hpp"
+#include "solvers/pca/planner.hpp"
+
+using namespace rankfold;
+using namespace tests;
+
+namespace {
+
+// One matrix, dense and as CSR whose indices descend and whose entries are each stored as two.
+struct BothForms {
+  BothForms(Index n, Index d, double density) : rows(n), cols(d), dense(n * d) {
+    Random random(7);
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = d - 1; j >= 0; --j) {
+        const bool offset = j == 2;
+        if (!offset && (j == 1 || std::abs(random.uniform()) > density)) continue;
+        const double value = dense[i * d + j] = 1e9 * offset + random.uniform() * 9 / double(j + 3);
+        indices.insert(indices.end(), 2, std::int32_t(j));
+        values.insert(values.end(), 2, value / 2);
+      }
+      starts.push_back(std::int32_t(indices.size()));
+    }
+  }
+
+  // The same arrays are the CSC of the transpose.
+  SparseTable sparse(Side across) const {
+    const kernels::SparseLines<std::int32_t> lines{starts.data(), indices.data(), values.data(),
+                                                   rows};
+    return {lines, cols, across};
+  }
+
+  Index rows, cols;
+  Values dense, values;
+  std::vector<std::int32_t> starts{0}, indices;
+};
+
+}  // namespace
+
+TEST(a_sparse_table_has_every_route) {
+  for (const BothForms& table : {BothForms(300, 40, 0.5), BothForms(50, 400, 0.03)}) {
+    Values frequencies(table.rows);
+    for (Index i = 0; i < table.rows; ++i) frequencies[i] = double(i % 3);
+    PcaOptions options;
+    options.n_components = 4;
+    const View<const double> dense = row_major(table.dense.data(), table.rows, table.cols);
+    const PcaModel<double> want = fit_pca(dense, options, frequencies.data());
+    for (const PcaSolver solver : {PcaSolver::automatic, PcaSolver::full, PcaSolver::gram,
+                                   PcaSolver::covariance_eigh, PcaSolver::lanczos}) {
+      options.solver = solver;
+      SparsePasses passes(table.sparse(Side::features));
+      const PcaModel<double> got =
+          fit_table<double>(passes, SampleWeights(frequencies.data(), table.rows), options);
+      CHECK(got.accuracy.converged && near(got.noise_deviation / want.noise_deviation, 1, 1e-9));
+      for (Index i = 0; i < count_of(want.components); ++i) {
+        CHECK(near(got.components[i], want.components[i], 1e-8));
+      }
+    }
+  }
+}
+
+TEST(columns_may_be_the_stored_lines_and_each_pass_is_reported) {
+  const BothForms table(200, 30, 0.1);
+  PcaOptions options;
+  options.n_components = 1;
+  options.solver = PcaSolver::gram;
+  const PcaModel<double> want = fit_pca(column_major(table.dense.data(), 30, 200), options);
+  int passes_begun = 0;
+  const auto count = [&](double share) { passes_begun += share == 0; };
+  const ProgressScope::Report report(count);
+  const ProgressScope listening(&report);
+  SparsePasses passes(table.sparse(Side::samples));
+  const PcaModel<double> got = fit_table<double>(passes, SampleWeights(nullptr, 30), options);
+  CHECK(near(got.explained_variance[0] / want.explained_variance[0], 1, 1e-12));
+  CHECK(passes_begun >= 3);  // the moments, the Gram matrix, and back to the features
+}
