@@ -112,6 +112,8 @@ def test_lapack_factorises_only_on_request(method, calls, run_python):
 def test_ctrl_c_stops_a_pass_that_would_take_hours(run_python):
     code = """
         import signal
+        # The first fit imports and compiles, so that the interrupt falls inside a pass.
+        rf.PCA(2).fit(np.broadcast_to(np.arange(200.0), (10**5, 200)))
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.3)
         model = rf.PCA(2)
