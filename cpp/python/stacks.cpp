@@ -102,10 +102,15 @@ py::tuple bound_lstsq(py::handle matrices, py::handle sides, py::handle rcond, b
     py::array ranks = like_stack<Index>(matrices, {});
     py::array s = like_stack<double>(matrices, {std::min(m, n)});
     const Stack<double> solutions = row_major(entries_of<double>(x), a.count, n, k);
+    const auto is_noise = std::make_unique<bool[]>(a.count * n);
     const LstsqDetails<double> details{entries_of<double>(sums), entries_of<Index>(ranks),
-                                       entries_of<double>(s)};
+                                       entries_of<double>(s), is_noise.get()};
     run_on(a, [&] { lstsq(a, b, solutions, options, details); }, 40 * m * n * k);
-    return py::make_tuple(x, sums, ranks, s);
+    py::list noise_columns;
+    for (Index entry = 0; entry < a.count * n; ++entry) {
+      if (is_noise[entry]) noise_columns.append(entry % n);
+    }
+    return py::make_tuple(x, sums, ranks, s, noise_columns);
   });
 }
 

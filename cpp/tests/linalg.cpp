@@ -49,6 +49,25 @@ TEST(lstsq_recovers_a_polynomial_exactly) {
   for (const double coefficient : x) CHECK(coefficient == 1);
 }
 
+TEST(lstsq_drops_a_column_of_rounding_unless_it_can_flag_it) {
+  constexpr Index kRows = 50;
+  std::vector<double> a(2 * kRows), b(kRows), x(2);
+  for (Index i = 0; i < kRows; ++i) {
+    a[2 * i] = 1;
+    a[2 * i + 1] = std::sin(std::acos(-1.0) * double(i));
+    b[i] = double(i % 5);
+  }
+  const auto solve = [&](const LstsqDetails<double>& details) {
+    lstsq(row_major(a.data(), kRows, 2), row_major(b.data(), kRows, 1), row_major(x.data(), 2, 1),
+          {}, details);
+  };
+  solve({});
+  CHECK(near(x[0], 2, 1e-14) && x[1] == 0);
+  bool is_noise[2];
+  solve({nullptr, nullptr, nullptr, is_noise});
+  CHECK(!is_noise[0] && is_noise[1] && x[1] != 0);
+}
+
 TEST(batch_pca_finds_each_line) {
   const double points[] = {0, 0, 3, 4, 1, 1, 1, 3};
   double means[4], variances[2], axes[4];

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from ._common.conventions import EPS
 from ._common.extras import extra
 from ._common.types import Array
 
@@ -61,8 +60,6 @@ def pinv(a: Array, rtol: float = -1.0) -> Array:
     """The pseudoinverse of one matrix. A negative ``rtol`` selects the default rank rule."""
     u, s, vh, unit = _factors(a)
     inverse = np.empty((a.shape[1], a.shape[0]), _result_type(a))
-    if rtol < 0:
-        rtol = max(np.finfo(inverse.dtype).eps * min(a.shape), EPS * max(a.shape))
     invert(u, s, vh, unit, rtol, inverse)
     return inverse
 

@@ -37,9 +37,10 @@ def test_a_unit_does_not_erase_a_column_unless_rcond_says_so(rng):
     assert_allclose(s[0], np.linalg.norm(a, 2))
 
 
-def test_a_column_below_rounding_counts_as_zero():
+def test_no_unit_erases_a_column():
     x, _, rank, _ = rf.lstsq([[1, 0], [0, 1e-17], [0, 0]], [2, 3, 4])
-    assert (x.tolist(), rank) == ([2, 0], 1)
+    assert_allclose(x, [2, 3e17], rtol=1e-15)
+    assert rank == 2
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -57,6 +58,7 @@ def test_the_solution_is_the_shortest_in_the_units_given(seed):
     assert np.linalg.norm(x - want) <= 1e-10 * np.linalg.norm(want)
 
 
+@pytest.mark.filterwarnings("ignore:Column . of a")
 @pytest.mark.parametrize("spread", [1e6, 1e11, 1e15])
 def test_the_fit_survives_very_unequal_units(spread, rng):
     a = rng.standard_normal((6, 3)) @ rng.standard_normal((3, 5))

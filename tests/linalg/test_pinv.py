@@ -36,7 +36,7 @@ def test_penrose_conditions_rank_and_bases(seed, each_svd_method):
 
 @pytest.mark.parametrize(
     ("dtype", "shape", "cut"),
-    [(np.float64, (3, 10), 10 * 2.0**-52), (np.float32, (3, 10), 3 * 2.0**-23)],
+    [(np.float64, (3, 10), 10 * 2.0**-52), (np.float32, (3, 10), 2 * 2.0**-23)],
 )
 @pytest.mark.parametrize(("factor", "rank"), [(0.9, 1), (1.1, 2)])
 def test_every_function_cuts_at_the_same_place(factor, rank, dtype, shape, cut):
@@ -110,3 +110,21 @@ def test_angles_agree_with_scipy(rng):
     assert_allclose(rf.subspace_angles(a, b), scipy.linalg.subspace_angles(a, b))
     with pytest.raises(ValueError, match="12 rows and b has 11"):
         rf.subspace_angles(a, b[1:])
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
+def test_a_numpy_matrix_gives_what_numpy_gives(rng):
+    a, b = np.matrix(rng.normal(size=(5, 3))), np.matrix(rng.normal(size=(5, 2)))
+    got = rf.pinv(a), *rf.svd(a), *rf.lstsq(a, b)[:2]
+    want = np.linalg.pinv(a), *np.linalg.svd(a), *np.linalg.lstsq(a, b, rcond=None)[:2]
+    assert list(map(type, got)) == list(map(type, want))
+
+
+def test_bases_take_stacks_and_scipys_keywords(rng):
+    a = rng.normal(size=(2, 3, 4, 2)) @ rng.normal(size=(2, 6))
+    for function in rf.null_space, rf.orth:
+        bases = function(a, overwrite_a=True, check_finite=False, lapack_driver="gesvd")
+        alone = function(a[1, 2])
+        assert_allclose(bases[1, 2] @ bases[1, 2].T, alone @ alone.T, atol=1e-12)
+        with pytest.raises(ValueError, match="ranks from 0 to 2"):
+            function([a[0, 0], 0 * a[0, 0]])

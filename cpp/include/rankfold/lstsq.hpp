@@ -21,6 +21,9 @@ struct LstsqDetails {
   T* residuals = nullptr;  ///< the sum of squares of each column of b - a x
   Index* ranks = nullptr;
   T* singular_values = nullptr;  ///< min(m, n) of `a` as given
+  /// n flags. Without `rcond`, a column that is tiny beside the others and explains nothing may be
+  /// mere rounding. It is kept and flagged here; if this is null, it is dropped.
+  bool* noise_columns = nullptr;
 };
 
 /// The shortest x that minimises |b - a x|, for each column of b, refined in double-double

@@ -124,7 +124,8 @@ rankfold_status rankfold_svd(rankfold_matrix a, const rankfold_matrix* u, double
 
 rankfold_status rankfold_pinv(rankfold_matrix a, double rtol, rankfold_matrix inverse);
 
-/* One solution in each column of `x` for each of `b`. `rank` may be null. */
+/* One solution in each column of `x` for each of `b`. `rank` may be null. With the default cut-off,
+ * a column that is tiny beside the others and explains nothing is dropped as rounding noise. */
 rankfold_status rankfold_lstsq(rankfold_matrix a, rankfold_matrix b, double rcond,
                                rankfold_matrix x, ptrdiff_t* rank);
 

@@ -19,7 +19,7 @@ void svd(Stack<const double> a, Stack<double> u, double* s, Stack<double> vh,
 
 struct RankOptions {
   /// A singular value counts when it exceeds both `rtol * s[0]` and `atol`. The default `rtol` is
-  /// max(eps(input) * min(m, n), eps(double) * max(m, n)).
+  /// eps(double) * max(m, n). For float input, a value must also exceed 2 eps(float) |a|_F.
   std::optional<double> rtol;
   double atol = 0;
   OnInvalid on_invalid = OnInvalid::raise;

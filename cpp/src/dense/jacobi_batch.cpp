@@ -95,6 +95,8 @@ SvdView JacobiBatch::factors(Index lane) {
   Index normalised = 0;
   for (Index j = 0; j < job_.count; ++j) {
     values_[j] = job_.norms[j * lanes_ + lane];
+    // Columns below the floor are not told apart, so their norms may be in any order.
+    if (j > 0) values_[j] = std::min(values_[j], values_[j - 1]);
     normalised += values_[j] > kernels::kJacobiFloor;
   }
   const Span u = entries(lane, 0, job_.length, long_vectors_);

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "dense/grading.hpp"
 #include "dense/jacobi_batch.hpp"
 #include "dense/libraries/eigen.hpp"
 #include "dense/libraries/lapack.hpp"
@@ -47,10 +48,13 @@ void by_jacobi(const Matrix& a, const SvdShape& shape, const SvdView& into) {
   scale(into.s, shape.rank(), 1 / unit);
 }
 
-// Of the transpose, whose rows are a's long vectors.
+// Of the transpose, whose rows are a's long vectors. The reduction starts from its last row.
 bool by_bidiagonal(const Table& a, const SvdView& into) {
   const Index m = a.rows(), n = a.cols(), count = into.u.cols;
-  const Bidiagonalisation reduction(a.transposed().to_matrix());
+  Matrix transpose = a.transposed().to_matrix();
+  const Grading grading = grading_of(transpose);
+  if (grading.matters()) transpose = sorted(transpose, grading);
+  const Bidiagonalisation reduction(std::move(transpose));
   const Matrix u(count, m), v = Matrix::uninitialised(into.vh.rows, n);
   std::optional<Values> values =
       bidiagonal_svd(reduction.bidiagonal(), v, count ? u.block(0, m - n, n, n) : Span{});
@@ -58,6 +62,11 @@ bool by_bidiagonal(const Table& a, const SvdView& into) {
   for (Index i = n; i < count; ++i) u(i, i - n) = 1;
   reduction.map_back_left(v);
   reduction.map_back_right(u);
+  if (grading.matters()) {
+    refine_small_values(reduction.bidiagonal(), *values);
+    unsort(v, grading.rows);
+    unsort(u, grading.cols);
+  }
   copy_wanted({u.span().transposed(), values->data(), v}, into, n);
   return true;
 }

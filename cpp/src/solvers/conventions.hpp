@@ -19,10 +19,27 @@ constexpr double epsilon_of(Precision input) {
   return input == Precision::float32 ? std::numeric_limits<float>::epsilon() : kEpsilon;
 }
 
-// The rank rule: a singular value counts when it exceeds this times the largest.
-inline double default_rtol(Precision input, Index rows, Index cols) {
-  return std::max(epsilon_of(input) * double(std::min(rows, cols)),
+// The constant rule: a column is constant if its spread (the root mean square about its mean) is
+// within the rounding of its stored values, as that of 0.3 and 0.1 + 0.2 is.
+inline bool is_constant(double spread, double mean, Precision input) {
+  return spread <= epsilon_of(input) * std::abs(mean);
+}
+
+// The rank rule: a singular value counts when it exceeds this times the largest. The second term is
+// the arithmetic's error. The first bounds what rounding the entries to float32 can have added, in
+// units of the largest value: `frobenius` is the matrix's Frobenius norm in those units.
+inline double default_rtol(Precision input, Index rows, Index cols, double frobenius) {
+  return std::max(input == Precision::float32 ? 2 * epsilon_of(input) * frobenius : 0,
                   kEpsilon * double(std::max(rows, cols)));
+}
+
+inline double default_rtol(Precision input, Index rows, Index cols, const double* values) {
+  double squares = 0;
+  if (input == Precision::float32 && std::min(rows, cols) > 0 && values[0] > 0) {
+    for (Index i = 0; i < std::min(rows, cols); ++i) squares += values[i] * values[i];
+    squares /= values[0] * values[0];
+  }
+  return default_rtol(input, rows, cols, std::sqrt(squares));
 }
 
 inline Index rank_of(const double* values, Index count, double rtol, double atol = 0) {

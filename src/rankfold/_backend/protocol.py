@@ -219,8 +219,11 @@ class Backend(Protocol):
 
     def matrix_rank(self, a: Array, rtol: float | None, atol: float, nan: bool, /) -> Array: ...
 
-    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool, /) -> tuple[Array, ...]:
-        """`(x, residuals, rank, s)` in float64, for a float64 `b` of the dimensions of `a`."""
+    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool, /) -> tuple[Any, ...]:
+        """`(x, residuals, rank, s)` in float64, and a list of the columns that may be noise.
+
+        `b` is float64 and has the dimensions of `a`.
+        """
 
     def batch_pca(self, x: Array, k: int, nan: bool, /) -> tuple[Array, ...]:
         """Means, variances and components."""

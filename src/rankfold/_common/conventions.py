@@ -9,6 +9,7 @@ import numpy as np
 from .types import Array
 
 EPS = 2.0**-52
+EPS32 = 2.0**-23
 SIGN_TIE = 1e-6
 
 
@@ -32,9 +33,26 @@ def normalising_factor(magnitude: Any) -> Any:
     return np.ldexp(1.0, np.where(magnitude == 0, 0, 1 - np.frexp(magnitude)[1]).clip(-1000, 1000))
 
 
-def default_rtol(dtype: np.dtype[Any], rows: int, columns: int) -> float:
-    """The rank rule: a singular value counts when it exceeds this times the largest."""
-    return max(float(np.finfo(dtype).eps) * min(rows, columns), EPS * max(rows, columns))
+def is_constant(spread: Array, mean: Array, dtype: np.dtype[Any]) -> Array:
+    """The constant rule: a column's root mean square about its mean is within its own rounding."""
+    return np.asarray(spread <= float(np.finfo(dtype).eps) * np.abs(mean))
+
+
+def default_cut(largest: Any, frobenius: Any, is_float32: bool, longer_side: int) -> Any:
+    """The rank rule: a singular value counts when it exceeds this.
+
+    The first term bounds what rounding the entries to float32 can have added, and the second is the
+    arithmetic's error. Numba compiles this function too.
+    """
+    return np.maximum(is_float32 * 2 * EPS32 * frobenius, EPS * longer_side * largest)
+
+
+def counts_in_rank(s: Array, dtype: np.dtype[Any], longer_side: int, rtol: float | None) -> Array:
+    """Which of the float64 singular values, descending along the last axis, count."""
+    if rtol is not None:
+        return np.asarray(s > rtol * s[..., :1])
+    frobenius = np.hypot.reduce(s, axis=-1, keepdims=True)
+    return np.asarray(s > default_cut(s[..., :1], frobenius, dtype == np.float32, longer_side))
 
 
 def count_for_share(shares: Array, fraction: float, dtype: np.dtype[Any]) -> int:

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._common import arguments as check
 from .._common.arrays import as_table, require_finite
-from .._common.conventions import count_for_share, default_rtol, normalising_factor
+from .._common.conventions import count_for_share, counts_in_rank, normalising_factor
 from .._common.public import public
 from .._common.types import Array, Seed
 from .pca import PCA
@@ -70,7 +70,7 @@ def choose_rank(
     s = model.singular_values_[: min(rows - 1, varying)].astype(float)
     if not len(s):
         return 0
-    rank = int(np.sum(s > default_rtol(model.components_.dtype, rows, features) * s[0]))
+    rank = int(counts_in_rank(s, model.components_.dtype, max(rows, features), None).sum())
     if method == "variance":
         return min(
             rank, count_for_share(model.explained_variance_ratio_, 1, model.components_.dtype)

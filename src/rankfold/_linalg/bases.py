@@ -6,43 +6,69 @@ from typing import Any
 
 import numpy as np
 
-from .._common.arguments import non_negative
+from .._common.arguments import choice, non_negative
 from .._common.arrays import as_matrix, require_finite
-from .._common.conventions import default_rtol, normalising_factor
+from .._common.conventions import counts_in_rank, normalising_factor
 from .._common.public import public
 from .._common.types import Array
-from .svd import SVDResult, svd, svdvals
+from .stacks import as_stack
+from .svd import svd, svdvals
+
+_DRIVERS = ("gesdd", "gesvd")
 
 
 @public
-def null_space(a: Any, rcond: float | None = None) -> Array:
+def null_space(
+    a: Any,
+    rcond: float | None = None,
+    *,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str = "gesdd",
+) -> Array:
     """An orthonormal basis, in columns, of the vectors that ``a`` maps to zero.
 
-    ``rcond`` is the cut-off of `pinv`, with the same default.
+    Parameters
+    ----------
+    a : array-like of shape (..., m, n)
+        The matrices of a stack must have one rank.
+    rcond : float, optional
+        The cut-off of `pinv`, with the same default.
+    overwrite_a, check_finite, lapack_driver
+        SciPy's keywords, which change nothing: ``a`` is always checked and never written.
 
     Examples
     --------
     >>> rf.null_space([[3, -4]])
     array([[0.8], [0.6]])
     """
-    matrix = _finite_matrix(a, "a")
-    factors, rank = _factors_and_rank(matrix, rcond, full=len(matrix) < matrix.shape[1])
-    return np.asarray(factors.Vh[rank:].T, matrix.dtype)
+    choice("lapack_driver", lapack_driver, _DRIVERS)
+    stack = _finite(as_stack(a, "a"), "a", a)
+    _, vh, rank = _vectors_and_rank(stack, rcond, full=stack.shape[-2] < stack.shape[-1])
+    return np.asarray(vh[..., rank:, :].swapaxes(-1, -2), stack.dtype)
 
 
 @public
-def orth(a: Any, rcond: float | None = None) -> Array:
+def orth(
+    a: Any,
+    rcond: float | None = None,
+    *,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    lapack_driver: str = "gesdd",
+) -> Array:
     """An orthonormal basis, in columns, of the span of the columns of ``a``.
 
-    These are the leading columns of ``svd(a).U``. ``rcond`` is the cut-off of `pinv`.
+    These are the leading columns of ``svd(a).U``. The arguments are those of `null_space`.
 
     Examples
     --------
     >>> rf.orth([[3, 6], [4, 8]])
     array([[0.6], [0.8]])
     """
-    matrix = _finite_matrix(a, "a")
-    return np.asarray(_range(matrix, rcond), matrix.dtype)
+    choice("lapack_driver", lapack_driver, _DRIVERS)
+    stack = _finite(as_stack(a, "a"), "a", a)
+    return np.asarray(_range(stack, rcond), stack.dtype)
 
 
 @public
@@ -54,7 +80,7 @@ def subspace_angles(a: Any, b: Any) -> Array:
     >>> rf.subspace_angles([[1], [0]], [[1], [1e-12]])
     array([1.e-12])
     """
-    first, second = _finite_matrix(a, "a"), _finite_matrix(b, "b")
+    first, second = _finite(as_matrix(a, "a"), "a", a), _finite(as_matrix(b, "b"), "b", b)
     if len(first) != len(second):
         raise ValueError(f"a has {len(first)} rows and b has {len(second)}; they must be equal.")
     small, large = sorted((_range(first), _range(second)), key=lambda basis: basis.shape[1])
@@ -64,22 +90,25 @@ def subspace_angles(a: Any, b: Any) -> Array:
     return np.asarray(angles, np.result_type(first, second))
 
 
-def _finite_matrix(data: Any, name: str) -> Array:
-    matrix = as_matrix(data, name)
-    require_finite(matrix, name, data, error=np.linalg.LinAlgError)
-    return matrix
+def _finite(stack: Array, name: str, source: Any) -> Array:
+    require_finite(stack, name, source, error=np.linalg.LinAlgError)
+    return stack
 
 
-def _factors_and_rank(matrix: Array, rcond: float | None, *, full: bool) -> tuple[SVDResult, int]:
+def _vectors_and_rank(stack: Array, rcond: float | None, *, full: bool) -> tuple[Array, Array, int]:
     """In float64, and in a unit where the singular values cannot overflow."""
-    rtol = (
-        default_rtol(matrix.dtype, *matrix.shape) if rcond is None else non_negative("rcond", rcond)
-    )
-    unit = normalising_factor(np.abs(matrix).max(initial=0))
-    factors = svd(np.multiply(matrix, unit, dtype=float), full)
-    return factors, int(np.count_nonzero(rtol * factors.S[:1] < factors.S))
+    rtol = None if rcond is None else non_negative("rcond", rcond)
+    unit = normalising_factor(np.abs(stack).max(axis=(-2, -1), keepdims=True, initial=0))
+    u, s, vh = svd(np.multiply(stack, unit, dtype=float), full)
+    ranks = np.unique(counts_in_rank(s, stack.dtype, max(stack.shape[-2:]), rtol).sum(axis=-1))
+    if len(ranks) > 1:
+        raise ValueError(
+            f"The matrices of the stack have ranks from {ranks[0]} to {ranks[-1]}, so their bases"
+            " do not stack. Pass them one at a time."
+        )
+    return u, vh, int(ranks.max(initial=0))
 
 
-def _range(matrix: Array, rcond: float | None = None) -> Array:
-    factors, rank = _factors_and_rank(matrix, rcond, full=False)
-    return factors.U[:, :rank]
+def _range(stack: Array, rcond: float | None = None) -> Array:
+    u, _, rank = _vectors_and_rank(stack, rcond, full=False)
+    return u[..., :rank]

@@ -11,9 +11,10 @@ from .._backend import active
 from .._common.arguments import non_negative
 from .._common.arrays import as_floats
 from .._common.conventions import EPS
+from .._common.errors import warn
 from .._common.public import public
 from .._common.types import Array
-from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
+from .stacks import as_stack, flattened, gives_nan, like_input, name_bad_entry, restacked
 
 
 @public
@@ -30,7 +31,8 @@ def lstsq(
     rcond : float, optional
         Singular values of ``a`` up to this times the largest count as zero; a negative number means
         eps. By default the rank rule is applied to ``a`` with columns of unit norm, so that a small
-        unit does not erase a column.
+        unit does not erase a column. One that is as small as rounding noise and explains nothing is
+        then named in a warning.
     on_invalid : {"raise", "nan"}
         What a problem with NaN or infinity gives. With "nan" its rank is -1.
 
@@ -60,11 +62,14 @@ def lstsq(
         rcond = EPS if isinstance(rcond, Real) and rcond < 0 else non_negative("rcond", rcond)
     nan = gives_nan(on_invalid)
     try:
-        x, residuals, rank, s = active.backend.lstsq(flattened(stack), flattened(sides), rcond, nan)
+        found = active.backend.lstsq(flattened(stack), flattened(sides), rcond, nan)
     except active.backend.NonFiniteInput:
         name_bad_entry(matrices, "a", a)
         name_bad_entry(given, "b", b)
         raise
+    x, residuals, rank, s, noise_columns = found
+    if noise_columns:
+        _warn_of_noise(sorted(set(noise_columns)))
     if stack.ndim > 2:
         x, residuals, rank, s = (restacked(part, stack) for part in (x, residuals, rank, s))
     elif not int(rank) == n < m:
@@ -72,7 +77,18 @@ def lstsq(
     if matrices.dtype == given.dtype == np.float32:
         with np.errstate(over="ignore"):
             x, residuals, s = (part.astype(np.float32) for part in (x, residuals, s))
+    if given is not b and stack.ndim == 2 and not vectors:
+        x, residuals = like_input(x, b), like_input(residuals, b)
     return x[..., 0] if vectors else x, residuals, rank[()], s
+
+
+def _warn_of_noise(columns: list[int]) -> None:
+    others = f" (with {len(columns) - 1} more, up to column {columns[-1]})" * (len(columns) > 1)
+    warn(
+        f"Column {columns[0]} of a{others} is tiny beside the rest and explains nothing, so it may"
+        " be rounding noise, with a meaningless coefficient. If so, remove it or pass rcond; if"
+        " not, rescale it."
+    )
 
 
 def _broadcast(a: Array, b: Array) -> tuple[Array, Array]:

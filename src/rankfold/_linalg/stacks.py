@@ -39,6 +39,11 @@ def restacked(results: Array, stack: Array) -> Array:
     return results if stack.ndim <= 3 else results.reshape(stack.shape[:-2] + results.shape[1:])
 
 
+def like_input(result: Array, given: Any) -> Array:
+    """An `np.matrix` gives an `np.matrix`, whose `*` is the matrix product."""
+    return result.view(type(given)) if isinstance(given, np.matrix) else result
+
+
 def gives_nan(on_invalid: Any) -> bool:
     return choice("on_invalid", on_invalid, ("raise", "nan")) == "nan"
 

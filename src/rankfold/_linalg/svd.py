@@ -11,7 +11,7 @@ from .._common.arguments import non_negative
 from .._common.arrays import as_floats, check_out
 from .._common.public import public
 from .._common.types import Array
-from .stacks import as_stack, flattened, gives_nan, name_bad_entry, restacked
+from .stacks import as_stack, flattened, gives_nan, like_input, name_bad_entry, restacked
 
 
 @public
@@ -83,6 +83,8 @@ def svd(
         return restacked(result, stack)
     if stack.ndim > 3:
         result = [restacked(part, stack) for part in result]
+    elif stack is not a:
+        result = like_input(result[0], a), result[1], like_input(result[2], a)
     return tuple.__new__(SVDResult, result)  # the generated constructor is three times slower
 
 
@@ -115,7 +117,8 @@ def pinv(
     a : array-like of shape (..., m, n)
     rtol, rcond : float or array-like of shape (...), optional
         Two names for one cut-off: singular values up to this times the largest count as zero. The
-        default is ``max(eps(dtype) * min(m, n), eps(float64) * max(m, n))``.
+        default is ``eps(float64) * max(m, n)``; for float32, a value must also exceed
+        ``2 * eps(float32) * norm(a, "fro")``.
     hermitian, on_invalid
         As in `svd`.
     out : ndarray of shape (..., n, m), optional
@@ -145,8 +148,10 @@ def pinv(
     except backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
-    if out is None or inverse is out:
-        return restacked(inverse, stack)
+    if out is None:
+        return restacked(inverse if stack is a else like_input(inverse, a), stack)
+    if inverse is out:
+        return out
     out[...] = restacked(inverse, stack)
     return out
 

@@ -1,22 +1,37 @@
 #include "solvers/matrices/least_squares.hpp"
 
 #include "dense/magnitudes.hpp"
-#include "dense/orthonormalise.hpp"
 #include "dense/products.hpp"
 #include "dense/reductions/triangular_factor.hpp"
 #include "dense/svd.hpp"
 #include "solvers/conventions.hpp"
+#include "solvers/matrices/noise_columns.hpp"
 #include "solvers/matrices/refinement.hpp"
+#include "solvers/matrices/shortest.hpp"
 
 namespace rankfold {
 namespace {
 
-// The solution for the matrix with column j times factors[j], and right-hand sides of norm about 1.
+// Values above this share of the largest stand so far from any cut-off that the rank is plain.
+constexpr double kPlainValue = 1e-8;
+// The shortest solution lets long columns cancel. It gives way once that rounds this much worse.
+constexpr double kLeewayOfShortest = 1e3;
+
+struct Problem {
+  const Table& a;
+  const Matrix& b;          // one right-hand side in each row, of norm about 1
+  Values norms;             // of the columns; zero for one that is dropped
+  std::vector<Index> tiny;  // the columns that may be rounding noise
+};
+
+// The solution for the matrix with column j times factors[j].
 struct ScaledSolution {
   Matrix y;
   Values residuals;
   Index rank;
   Values factors;
+  Values spreads;  // of each tiny column's entry of y, were b noise of unit variance
+  bool has_plain_rank = true;
 };
 
 // g = (R'R)^-1 g. Returns the norm of R^-T g.
@@ -34,88 +49,117 @@ double solve_normal(const Matrix& r, double* g) {
   return std::sqrt(squares);
 }
 
-// `tall` is A or, for an under-determined system, A'. r is its triangular factor, with values s.
-ScaledSolution of_full_rank(const Table& tall, bool transposed, const Matrix& r, const Values& s,
-                            const Matrix& b) {
+// `tall` is A times `factors` or, for an under-determined system, its transpose. r is its
+// triangular factor, with values s.
+ScaledSolution of_full_rank(const Problem& problem, const Table& tall, Values factors,
+                            const Matrix& r, const Values& s) {
   const auto correct = [&](double* g) { return solve_normal(r, g); };
   const NormalSolver solver{correct, s.front(), s.back()};
-  Matrix y(b.rows(), tall.cols());
-  if (!transposed) {
-    Values residuals = refine(tall, solver, {b, {}, y, {}});
-    return {std::move(y), std::move(residuals), tall.cols(), {}};
+  const Index k = problem.b.rows(), rank = tall.cols();
+  Matrix y(k, rank);
+  if (problem.a.rows() < problem.a.cols()) {
+    Matrix shortest = Matrix::uninitialised(k, tall.rows());
+    refine(tall, solver, {{}, problem.b, y, shortest});
+    return {std::move(shortest), Values(k), rank, std::move(factors), {}};
   }
-  Matrix shortest = Matrix::uninitialised(b.rows(), tall.rows());
-  refine(tall, solver, {{}, b, y, shortest});
-  return {std::move(shortest), Values(b.rows()), tall.cols(), {}};
+  Values residuals = refine(tall, solver, {problem.b, {}, y, {}}), spreads;
+  for (const Index j : problem.tiny) {
+    Values axis(rank);
+    axis[j] = 1;
+    spreads.push_back(solve_normal(r, axis.data()));
+  }
+  return {std::move(y), std::move(residuals), rank, std::move(factors), std::move(spreads)};
 }
 
-void scale_columns(Span rows, const Values& factors) {
-  for (Index i = 0; i < rows.rows; ++i) {
-    for (Index j = 0; j < rows.cols; ++j) rows(i, j) *= factors[j];
+// The residual's norm, and `weight` times the most that rounding the solution's entries adds to it.
+double misfit_of(const Problem& problem, const ScaledSolution& solution, Index side,
+                 double weight) {
+  Values terms(solution.factors.size());
+  for (Index j = 0; j < count_of(terms); ++j) {
+    terms[j] = solution.y(side, j) * (solution.factors[j] * problem.norms[j]);
   }
+  return std::sqrt(solution.residuals[side]) +
+         weight * kEpsilon * norm(terms.data(), count_of(terms));
 }
 
-// The rows of `steps` are changes of y, where x = y * factors. This takes from each its part in the
-// null space, as x measures it. The rows of `row_space` span the rest, in the coordinates of y.
-Matrix shortest_equivalents(const Matrix& steps, Matrix row_space, const Values& factors) {
-  double least = HUGE_VAL;
-  for (const double factor : factors) least = factor > 0 ? std::min(least, factor) : least;
-  Values to_x = factors, to_y = factors;
-  for (double& factor : to_x) factor /= least;
-  for (double& factor : to_y) factor = factor > 0 ? least / factor : 0;
-  scale_columns(row_space, to_y);
-  Random random;
-  orthonormalise(row_space, 0, random);
-  Matrix result(steps.span());
-  scale_columns(result, to_x);
-  const Matrix overlaps = Matrix::uninitialised(steps.rows(), steps.rows());
-  dot_rows(result, row_space, overlaps);
-  multiply(overlaps, row_space, result);
-  scale_columns(result, to_y);
-  return result;
+// Takes the other's solution for each right-hand side that it fits better by more than rounding.
+// The kept one may round `leeway` times worse. Returns whether it took them all.
+bool take_better(const Problem& problem, ScaledSolution& kept, const ScaledSolution& other,
+                 double leeway = 1) {
+  const double rounding = 16 * rounding_level(problem.a.rows());
+  const double margin = 1 + allowed_error(problem.a.precision());
+  Index taken = 0;
+  for (Index i = 0; i < kept.y.rows(); ++i) {
+    const double ours = misfit_of(problem, kept, i, 1 / leeway),
+                 theirs = misfit_of(problem, other, i, 1);
+    if (ours <= margin * theirs + rounding || std::isnan(theirs)) continue;
+    for (Index j = 0; j < kept.y.cols(); ++j) {
+      kept.y(i, j) = kept.factors[j] > 0 ? other.y(i, j) * (other.factors[j] / kept.factors[j]) : 0;
+    }
+    kept.residuals[i] = other.residuals[i];
+    ++taken;
+  }
+  return taken > 0 && taken == kept.y.rows();
 }
 
 // The residuals are exact for A times `factors`, which are powers of two. The rank is judged on
-// that times `trims`.
-ScaledSolution of_any_rank(const Table& a, Values factors, const Values& trims, double rtol,
-                           const Matrix& b) {
-  const Index n = a.cols(), k = b.rows();
+// that times `trims`, by `rcond` or else by the rank rule.
+ScaledSolution of_any_rank(const Problem& problem, const Values& factors, const Values& trims,
+                           std::optional<double> rcond) {
+  const Matrix& b = problem.b;
+  const Index m = problem.a.rows(), n = problem.a.cols(), k = b.rows();
   Values judged = factors, inverse_trims = trims;
   for (Index j = 0; j < n; ++j) judged[j] *= trims[j], inverse_trims[j] = 1 / trims[j];
-  const DenseSvd svd = thin_svd(ScaledTable(a, judged).table());
+  const DenseSvd svd = thin_svd(ScaledTable(problem.a, judged).table());
+  const double rtol = rcond ? *rcond : default_rtol(problem.a.precision(), m, n, svd.s.data());
   const Index rank = rank_of(svd.s.data(), count_of(svd.s), rtol);
-  ScaledSolution result{Matrix(k, n), Values(k), rank, factors};
+  ScaledSolution result{Matrix(k, n), Values(k), rank, factors, {}};
   for (Index i = 0; i < k; ++i) result.residuals[i] = dot(b.row(i), b.row(i), b.cols());
   if (rank == 0) return result;
+  const double largest = svd.s[0], smallest = svd.s[rank - 1];
+  const double rounding = rounding_level(m) * largest,
+               cut = rank < count_of(svd.s) ? svd.s[rank] : 0;
+  result.has_plain_rank = cut <= rounding && smallest > kPlainValue * largest;
 
   // Row p of `steps` moves the fit by left vector p.
   const Matrix steps(svd.vh.row_range(0, rank));
   scale_columns(steps, trims);
   for (Index p = 0; p < rank; ++p) scale(steps.row(p), n, 1 / svd.s[p]);
-  const ScaledTable exact(a, factors);
-  const auto refine_along = [&](const Matrix& moves) {
+  for (const Index j : problem.tiny) {
+    double squares = 0;
+    for (Index p = 0; p < rank; ++p) squares += steps(p, j) * steps(p, j);
+    result.spreads.push_back(std::sqrt(squares));
+  }
+  const ScaledTable exact(problem.a, factors);
+  const auto refine_along = [&](const Matrix& moves, const Matrix& y) {
     const auto correct = [&](double* g) {
       const Matrix misfit = Matrix::uninitialised(1, rank);
       dot_rows(row_major(g, 1, n), steps, misfit);
       multiply(misfit, moves, row_major(g, 1, n));
       return norm(misfit.row(0), rank);
     };
-    return refine(exact.table(), {correct, svd.s[0], svd.s[rank - 1]}, {b, {}, result.y, {}});
+    return refine(exact.table(), {correct, largest, smallest}, {b, {}, y, {}});
   };
-  const Matrix fit = product(b, svd.u.block(0, 0, a.rows(), rank));
+  const Matrix fit = product(b, svd.u.block(0, 0, m, rank));
+  multiply(fit, steps, result.y);
+  result.residuals = refine_along(steps, result.y);
   const bool uniform = std::equal(judged.begin() + 1, judged.end(), judged.begin());
-  if (uniform || rank == n - std::count(factors.begin(), factors.end(), 0.0)) {
-    multiply(fit, steps, result.y);
-  } else {
-    Matrix row_space(svd.vh.row_range(0, rank));
-    scale_columns(row_space, inverse_trims);
-    const Matrix shortest = shortest_equivalents(steps, std::move(row_space), factors);
-    multiply(fit, shortest, result.y);
-    refine_along(shortest);
-  }
+  if (uniform || rank == n - std::count(factors.begin(), factors.end(), 0.0)) return result;
+
+  // The vectors are tilted by at most the perturbation over the gap.
+  constexpr double kMostNoise = 1e-3;
+  const double noise = std::min(4 * std::max(rounding, cut) / smallest, kMostNoise);
+  Matrix row_space(svd.vh.row_range(0, rank));
+  scale_columns(row_space, inverse_trims);
+  const Matrix shortest = shortest_equivalents(steps, std::move(row_space), factors, noise);
+  ScaledSolution short_one{product(fit, shortest), {}, rank, factors, result.spreads,
+                           result.has_plain_rank};
+  if (!std::isfinite(norm(short_one.y.row(0), k * n))) return result;
+  refine_along(shortest, short_one.y);
   // Where units differ by nearly 1 / eps, the shortest steps lose the fit. These restore it.
-  result.residuals = refine_along(steps);
-  return result;
+  short_one.residuals = refine_along(steps, short_one.y);
+  take_better(problem, short_one, result, kLeewayOfShortest);
+  return short_one;
 }
 
 // Whether refinement with the triangular factor converges, and no value is cut.
@@ -123,35 +167,82 @@ bool is_clearly_full_rank(const Values& s, Index rows, double rtol) {
   return s.back() > std::max(rtol, 100 * rounding_level(rows)) * s.front();
 }
 
+// The most that the rank rule cuts from any matrix of this shape and type.
+double highest_rtol(const Table& a) {
+  const double frobenius = std::sqrt(double(std::min(a.rows(), a.cols())));
+  return default_rtol(a.precision(), a.rows(), a.cols(), frobenius);
+}
+
+// A cut-off below rounding keeps values that may be real or may be noise. The fit decides.
+ScaledSolution with_cut_off(const Problem& problem, double unit, double rcond) {
+  const Values factors(problem.a.cols(), unit), trims(problem.a.cols(), 1.0);
+  const double rounding = rounding_level(std::max(problem.a.rows(), problem.a.cols()));
+  ScaledSolution asked = of_any_rank(problem, factors, trims, std::max(rcond, kEpsilon / 2));
+  if (rcond >= rounding || asked.has_plain_rank) return asked;
+  const ScaledSolution safe = of_any_rank(problem, factors, trims, rounding);
+  if (take_better(problem, asked, safe)) asked.rank = safe.rank;
+  return asked;
+}
+
 // `r` is the triangular factor of A times `unit`, if A is not wide.
-ScaledSolution with_unit_columns(const Table& a, Matrix r, double unit, double rtol,
-                                 const Matrix& b) {
-  const Values norms = *column_norms(a);
-  const double longest = *std::max_element(norms.begin(), norms.end());
-  Values factors(a.cols()), trims(a.cols(), 1.0);
-  for (Index j = 0; j < a.cols(); ++j) {
-    if (norms[j] == 0 || norms[j] < kEpsilon * longest) continue;
-    factors[j] = normalising_factor(norms[j]);
-    trims[j] = std::min(1 / (norms[j] * factors[j]), 0x1p20);
+ScaledSolution with_unit_columns(const Problem& problem, const Matrix& r, double unit) {
+  const Table& a = problem.a;
+  const Index n = a.cols();
+  Values factors(n), trims(n, 1.0), gains(n), one_unit(n);
+  for (Index j = 0; j < n; ++j) {
+    if (problem.norms[j] == 0) continue;
+    factors[j] = normalising_factor(problem.norms[j]);
+    trims[j] = std::min(1 / (problem.norms[j] * factors[j]), 0x1p20);
+    gains[j] = factors[j] / unit;
+    one_unit[j] = unit;
   }
-  if (a.rows() >= a.cols()) {
-    Values gains = factors;
-    for (double& gain : gains) gain /= unit;
-    scale_columns(r, gains);
-    const Values s = thin_svd(r, Vectors::none).s;
-    if (is_clearly_full_rank(s, a.rows(), 2 * rtol)) {  // the trims are within a factor of 2
-      ScaledSolution solution = of_full_rank(ScaledTable(a, factors).table(), false, r, s, b);
-      solution.factors = std::move(factors);
-      return solution;
+  // The factor of a column whose squares underflow is not accurate enough to be scaled up.
+  constexpr double kMostGain = 1e100;
+  if (a.rows() >= n && *std::max_element(gains.begin(), gains.end()) < kMostGain) {
+    const Matrix scaled(r.span());
+    scale_columns(scaled, gains);
+    const Values s = thin_svd(scaled, Vectors::none).s;
+    if (is_clearly_full_rank(s, a.rows(), 2 * highest_rtol(a))) {  // the trims are within 2
+      return of_full_rank(problem, ScaledTable(a, factors).table(), factors, scaled, s);
     }
   }
-  return of_any_rank(a, std::move(factors), trims, rtol, b);
+  ScaledSolution solution = of_any_rank(problem, factors, trims, std::nullopt);
+  // Without a gap in the values, the units decide what is cut, and those given may fit better.
+  if (!solution.has_plain_rank) {
+    take_better(problem, solution, of_any_rank(problem, one_unit, Values(n, 1.0), std::nullopt));
+  }
+  return solution;
+}
+
+// The tiny columns that explain no right-hand side, and yet weigh in some solution.
+std::vector<Index> noise_columns(const Problem& problem, const ScaledSolution& solution) {
+  std::vector<Index> found;
+  if (solution.spreads.empty()) return found;
+  const Index k = solution.y.rows(), spare_rows = problem.a.rows() - solution.rank;
+  const auto size = [&](Index i, Index j) {
+    return std::abs(solution.y(i, j)) * solution.factors[j];
+  };
+  Values largest(k);
+  for (Index i = 0; i < k; ++i) {
+    for (Index j = 0; j < solution.y.cols(); ++j) largest[i] = std::max(largest[i], size(i, j));
+  }
+  for (Index t = 0; t < count_of(problem.tiny); ++t) {
+    const Index j = problem.tiny[t];
+    bool is_idle = true, weighs = false;
+    for (Index i = 0; i < k; ++i) {
+      is_idle &= explains_nothing(std::abs(solution.y(i, j)) / solution.spreads[t],
+                                  solution.residuals[i], spare_rows, problem.a.precision());
+      weighs |= size(i, j) > kNegligibleCoefficient * largest[i];
+    }
+    if (is_idle && weighs) found.push_back(j);
+  }
+  return found;
 }
 
 }  // namespace
 
 std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
-                                          std::optional<double> rcond) {
+                                          std::optional<double> rcond, NoiseColumns noise) {
   const Index m = a.rows(), n = a.cols(), k = b.cols();
   const Table raw_tall = m < n ? a.transposed() : a;
   const std::optional<double> unit = working_unit(raw_tall);
@@ -159,27 +250,35 @@ std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
   if (!unit || !b_norms) return std::nullopt;
   if (m == 0 || n == 0) {
     for (double& length : *b_norms) length *= length;
-    return LeastSquares{Matrix(k, n), std::move(*b_norms), 0, {}};
+    return LeastSquares{Matrix(k, n), std::move(*b_norms), 0, {}, {}};
   }
   Values b_units = std::move(*b_norms);
   for (double& entry : b_units) entry = normalising_factor(entry);
   const Matrix sides = ScaledTable(b, b_units).table().transposed().to_matrix();
 
   const ScaledTable tall(raw_tall, *unit);
-  Matrix r = triangular_factor(tall.table());
+  const Matrix r = triangular_factor(tall.table());
   Values s = thin_svd(r, Vectors::none).s;
   // Giving the columns unit norm raises the condition number by at most sqrt(n).
-  const double rtol = default_rtol(a.precision(), m, n);
-  ScaledSolution scaled;
-  if (is_clearly_full_rank(s, m, rcond.value_or(std::sqrt(double(n)) * rtol))) {
-    scaled = of_full_rank(tall.table(), m < n, r, s, sides);
-  } else if (rcond) {
-    scaled = of_any_rank(a, Values(n, *unit), Values(n, 1.0), *rcond, sides);
-  } else {
-    scaled = with_unit_columns(a, std::move(r), *unit, rtol, sides);
+  bool is_full = is_clearly_full_rank(s, m, rcond.value_or(std::sqrt(double(n)) * highest_rtol(a)));
+  Problem problem{a, sides, {}, {}};
+  // No column of a tall matrix is shorter than its smallest value, or longer than its largest.
+  if (!is_full || kUnequalUnits * s.back() < s.front()) {
+    problem.norms = *column_norms(a);
+    if (!rcond) problem.tiny = tiny_columns(a, problem.norms);
+    // The shortest solution is refined in the norm of x, which overlooks the entries that long
+    // columns multiply.
+    if (m < n && !rcond && has_unequal_units(problem.norms)) is_full = false;
+  }
+  ScaledSolution scaled = is_full ? of_full_rank(problem, tall.table(), Values(n, *unit), r, s)
+                          : rcond ? with_cut_off(problem, *unit, *rcond)
+                                  : with_unit_columns(problem, r, *unit);
+  std::vector<Index> named = noise_columns(problem, scaled);
+  if (noise == NoiseColumns::drop && !named.empty()) {
+    for (const Index j : std::exchange(named, {})) problem.norms[j] = 0;
+    scaled = with_unit_columns(problem, r, *unit);
   }
 
-  scaled.factors.resize(n, *unit);
   for (Index i = 0; i < k; ++i) {
     for (Index j = 0; j < n; ++j) {
       const double factor = scaled.factors[j];
@@ -189,7 +288,8 @@ std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
     scaled.residuals[i] = scaled.residuals[i] / b_units[i] / b_units[i];
   }
   for (double& value : s) value /= *unit;
-  return LeastSquares{std::move(scaled.y), std::move(scaled.residuals), scaled.rank, std::move(s)};
+  return LeastSquares{std::move(scaled.y), std::move(scaled.residuals), scaled.rank, std::move(s),
+                      std::move(named)};
 }
 
 }  // namespace rankfold

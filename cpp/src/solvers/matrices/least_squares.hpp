@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "dense/table.hpp"
 
@@ -12,10 +13,14 @@ struct LeastSquares {
   Values residuals;
   Index rank;
   Values singular_values;
+  std::vector<Index> noise_columns;  // those that were kept
 };
+
+// What becomes of a column that is tiny beside the others and explains nothing.
+enum class NoiseColumns { drop, keep_and_name };
 
 // There is no result if an entry is not finite.
 std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
-                                          std::optional<double> rcond);
+                                          std::optional<double> rcond, NoiseColumns noise);
 
 }  // namespace rankfold

@@ -15,17 +15,22 @@ void solve_all(Stack<const A> a, Stack<const T> b, Stack<T> x, const LstsqOption
   require(has_shape(b, a.count, m, k) && has_shape(x, a.count, n, k),
           "For an m x n matrix, b must be m x k and x must be n x k, for each item.");
   require(options.rcond.value_or(0) >= 0, "rcond must not be negative.");
+  const auto noise = details.noise_columns ? NoiseColumns::keep_and_name : NoiseColumns::drop;
   for_each_item({m, n, 0, 0}, a.count, [&](Index item) {
-    std::optional<LeastSquares> found = least_squares(a[item], b[item], options.rcond);
+    std::optional<LeastSquares> found = least_squares(a[item], b[item], options.rcond, noise);
     if (!found) {
       refuse_if_asked(a, item, options.on_invalid);
       refuse_if_asked(b, item, options.on_invalid);
-      found = {Matrix(k, n), Values(k, NAN), -1, Values(values, NAN)};
+      found = {Matrix(k, n), Values(k, NAN), -1, Values(values, NAN), {}};
       fill(found->solutions, NAN);
     }
     assign(x[item], [&](Index i, Index j) { return found->solutions(j, i); });
     if (details.residuals) std::copy_n(found->residuals.data(), k, details.residuals + item * k);
     if (details.ranks) details.ranks[item] = found->rank;
+    if (details.noise_columns) {
+      std::fill_n(details.noise_columns + item * n, n, false);
+      for (const Index j : found->noise_columns) details.noise_columns[item * n + j] = true;
+    }
     if (details.singular_values) {
       std::copy_n(found->singular_values.data(), values, details.singular_values + item * values);
     }

@@ -14,11 +14,12 @@ void for_each_rank(Stack<const T> a, bool with_vectors, const RankOptions& optio
                    Reject write_nan) {
   require(options.rtol.value_or(0) >= 0 && options.atol >= 0, "A cut-off must not be negative.");
   const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
-  const double rtol = options.rtol.value_or(default_rtol(Table(a.first).precision(), m, n));
+  const Precision input = Table(a.first).precision();
   for_each_svd(
       a, {m, n, with_vectors ? k : 0, with_vectors ? k : 0}, options.on_invalid,
       [](Index, SvdView&) {},
       [&](Index item, const SvdView& factors, double unit) {
+        const double rtol = options.rtol ? *options.rtol : default_rtol(input, m, n, factors.s);
         use(item, factors, unit, rank_of(factors.s, k, rtol, options.atol * unit));
       },
       write_nan);

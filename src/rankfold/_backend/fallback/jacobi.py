@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..._common.conventions import EPS, SIGN_TIE
+from ..._common.conventions import EPS, SIGN_TIE, default_cut
 from ..._common.types import Array
 from .compiled import compiled
 
@@ -50,13 +50,23 @@ def decompose(a: Array, work: Array, u: Array, s: Array, vh: Array) -> float:
     return unit
 
 
+_default_cut = compiled(default_cut)
+
+
 @compiled
 def invert(u: Array, s: Array, vh: Array, unit: float, rtol: float, inverse: Array) -> None:
+    """A negative `rtol` selects the rank rule, for a matrix of the type of `inverse`."""
+    cut = rtol * s[0] if len(s) else 0.0
+    if rtol < 0 and len(s):
+        squares = 0.0
+        for value in s:
+            squares += value * value
+        cut = _default_cut(s[0], math.sqrt(squares), inverse.itemsize == 4, max(inverse.shape))
     for i in range(inverse.shape[0]):
         for j in range(inverse.shape[1]):
             total = 0.0
             for p in range(len(s)):
-                if s[p] > rtol * s[0]:
+                if s[p] > cut:
                     total += vh[p, i] / s[p] * u[j, p]
             inverse[i, j] = total * unit
 

@@ -7,19 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from ..._common.conventions import conventional_signs, default_rtol, normalising_factor
+from ..._common.conventions import conventional_signs, counts_in_rank, normalising_factor
 from ..._common.memory import require_memory
 from ..._common.types import Array
 from . import NonFiniteInput
 from .least_squares import least_squares
+
+_GRADED = 1e3
 
 
 class Stacks:
     def factorise(self, a: Array, full: bool, with_vectors: bool) -> Any:
         """The SVD of finite float64 items scaled to about 1, under the sign rule."""
         if not with_vectors:
-            return np.linalg.svd(a, compute_uv=False)
-        u, s, vh = np.linalg.svd(a, full)
+            return np.linalg.svd(_longest_first(a)[0] if _is_graded(a) else a, compute_uv=False)
+        u, s, vh = _graded_svd(a, full) if _is_graded(a) else np.linalg.svd(a, full)
         signs, left_signs = conventional_signs(vh), conventional_signs(u.swapaxes(-1, -2))
         left_signs[..., : s.shape[-1]] = signs[..., : s.shape[-1]]
         return u * left_signs[..., None, :] + 0.0, s, vh * signs[..., None] + 0.0
@@ -63,18 +65,19 @@ class Stacks:
             parts = x[..., 0, :] + offset[..., 0, :], variances, vh[..., :k, :]
             return tuple(_spoiled(part, bad, x.dtype) for part in parts)
 
-    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool) -> tuple[Array, ...]:
+    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool) -> tuple[Any, ...]:
         items, (m, n), k = a.shape[:-2], a.shape[-2:], b.shape[-1]
         require_memory(8 * (math.prod(items) * n * k + 4 * m * n))
         x, sums, s = (np.full((*items, *shape), np.nan) for shape in ((n, k), (k,), (min(m, n),)))
-        ranks = np.full(items, -1)
+        ranks, noise_columns = np.full(items, -1), []
         for i in np.ndindex(items):
             if np.isfinite(a[i]).all() and np.isfinite(b[i]).all():
-                x[i], sums[i], ranks[i] = least_squares(a[i], b[i], rcond)
+                x[i], sums[i], ranks[i], noise = least_squares(a[i], b[i], rcond)
+                noise_columns += noise
                 s[i] = self.svd(a[i].astype(float), False, False, False)
             elif not nan:
                 raise NonFiniteInput
-        return x, sums, ranks, s
+        return x, sums, ranks, s, noise_columns
 
 
 def require_room(a: Array, results: int) -> None:
@@ -94,10 +97,33 @@ def _normalised(a: Array, nan: bool) -> tuple[Array, Array, Array]:
     return scaled, unit, bad
 
 
+def _is_graded(a: Array) -> bool:
+    """Whether the rows, or the columns, of some item differ in length as `grading.hpp` says."""
+    for axis in (-2, -1):
+        sizes = np.abs(a).sum(axis=axis)
+        if np.any((sizes > 0) & (_GRADED * sizes < sizes.max(axis=-1, keepdims=True, initial=0))):
+            return True
+    return False
+
+
+def _longest_first(a: Array) -> tuple[Array, Array, Array]:
+    """The items with their rows and columns sorted, and the orders that undo both."""
+    rows = np.argsort(-np.abs(a).sum(axis=-1, keepdims=True), axis=-2)
+    columns = np.argsort(-np.abs(a).sum(axis=-2, keepdims=True), axis=-1)
+    ordered = np.take_along_axis(np.take_along_axis(a, rows, -2), columns, -1)
+    return ordered, np.argsort(rows, axis=-2), np.argsort(columns, axis=-1)
+
+
+def _graded_svd(a: Array, full: bool) -> tuple[Array, Array, Array]:
+    """Only without vectors does LAPACK keep all the digits of small values."""
+    ordered, rows, columns = _longest_first(a)
+    u, _, vh = np.linalg.svd(ordered, full)
+    s = np.linalg.svd(ordered, compute_uv=False)
+    return np.take_along_axis(u, rows, -2), s, np.take_along_axis(vh, columns, -1)
+
+
 def _counts(s: Array, a: Array, rtol: float | None) -> Array:
-    return np.asarray(
-        s > (default_rtol(a.dtype, *a.shape[-2:]) if rtol is None else rtol) * s[..., :1]
-    )
+    return counts_in_rank(s, a.dtype, max(a.shape[-2:]), rtol)
 
 
 def _spoiled(results: Array, bad: Array, dtype: np.dtype[Any]) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from numba.extending import overload
 
 from ..._common.arrays import check_out
-from ..._common.conventions import default_rtol, normalising_factor
+from ..._common.conventions import normalising_factor
 from ..._common.types import Array
 from ..protocol import Projection
 from . import NonFiniteInput, power
@@ -69,8 +69,7 @@ class NumbaBackend(NumpyBackend):
         require_room(a, a.shape[-2] * a.shape[-1] // 2)
         stack, (m, n) = _as_stack(a), a.shape[-2:]
         inverse = np.empty((len(stack), n, m), a.dtype)
-        cut = default_rtol(a.dtype, m, n) if rtol is None else float(rtol)
-        if not _pinv_stack(stack, cut, inverse) and not nan:
+        if not _pinv_stack(stack, -1.0 if rtol is None else float(rtol), inverse) and not nan:
             raise NonFiniteInput
         return inverse if a.ndim == 3 else inverse[0]
 

@@ -1,0 +1,32 @@
+// Graded matrices, whose rows or columns have very unequal lengths. Such a matrix determines its
+// small singular values to many digits, and reflections keep them if they meet the long lines
+// first.
+#pragma once
+
+#include <vector>
+
+#include "dense/reductions/bidiagonal.hpp"
+
+namespace rankfold {
+
+// The indices of a matrix's rows and of its columns, from the shortest to the longest. Either list
+// is empty if those lengths are too much alike for the order to matter.
+struct Grading {
+  std::vector<Index> rows, cols;
+
+  bool matters() const { return !rows.empty() || !cols.empty(); }
+};
+
+Grading grading_of(const Matrix& a);
+
+// The matrix with its rows and columns in that order.
+Matrix sorted(const Matrix& a, const Grading& grading);
+
+// Puts the entries of each row of `vectors`, which are in that order, back in their own places.
+void unsort(const Matrix& vectors, const std::vector<Index>& order);
+
+// Divide and conquer gives each value to within rounding of the largest. This gives the small ones
+// to within their own rounding.
+void refine_small_values(const Bidiagonal& b, Values& values);
+
+}  // namespace rankfold

@@ -1,0 +1,50 @@
+"""Refinement of a least-squares solution in double-double, as `refinement.hpp` explains."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..._common.types import Array
+
+
+def refined(
+    a: Array, b: Array, x: Array, steps: Array, moves: Array, passes: int
+) -> tuple[Array, float]:
+    low, best, best_error = np.zeros_like(x), (x, float(b @ b)), np.inf
+    for _ in range(passes):
+        fit, fit_low = _exact_product(a.T, x, low)
+        residual, residual_low = _two_sum(b, -fit)
+        residual, residual_low = _two_sum(residual, residual_low - fit_low)
+        misfit = steps @ _exact_product(a, residual, residual_low)[0]
+        error = float(np.linalg.norm(misfit))
+        if not error < 0.9 * best_error:
+            break
+        best, best_error = (x, float(residual @ residual)), error
+        x, lost = _two_sum(x, misfit @ moves)
+        x, low = _two_sum(x, low + lost)
+    return best
+
+
+def _two_sum(a: Array, b: Array) -> tuple[Array, Array]:
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+def _halves(x: Array) -> tuple[Array, Array]:
+    """Of 26 bits each, which multiply exactly (Dekker)."""
+    spread = x * (2.0**27 + 1)
+    upper = spread - (spread - x)
+    return upper, x - upper
+
+
+def _exact_product(matrix: Array, high: Array, low: Array) -> tuple[Array, Array]:
+    """(high + low) @ matrix, as a high and a low part."""
+    terms = high[:, None] * matrix
+    (a, b), (c, d) = _halves(high[:, None]), _halves(matrix)
+    error = (((a * c - terms) + a * d + b * c) + b * d).sum(axis=0) + low @ matrix
+    while len(terms) > 1:
+        half = len(terms) // 2
+        pairs, lost = _two_sum(terms[:half], terms[half : 2 * half])
+        terms, error = np.concatenate([pairs, terms[2 * half :]]), error + lost.sum(axis=0)
+    return _two_sum(terms.sum(axis=0), error)
