@@ -15,8 +15,14 @@ RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
                          : solver == PcaSolver::gradient ? 1000
                                                          : default_passes(op.size());
   }
-  if (solver == PcaSolver::power) return power_pairs(op, goal, options);
-  if (solver == PcaSolver::gradient) return gradient_pairs(op, goal, options);
+  // These two cannot tell when values are crowded, so they always allow for it.
+  const auto tight_goal = [&](const Values& values) {
+    LanczosGoal tight = goal(values);
+    tight.tolerance /= reach_of_residual(op.size());
+    return tight;
+  };
+  if (solver == PcaSolver::power) return power_pairs(op, tight_goal, options);
+  if (solver == PcaSolver::gradient) return gradient_pairs(op, tight_goal, options);
   return lanczos(op, goal, options);
 }
 

@@ -7,10 +7,15 @@
 namespace rankfold {
 namespace {
 
+// Ritz values this many allowed residuals apart, or closer, may be copies of one value.
+constexpr double kCloseResiduals = 16;
+
 // A run works in stages. Each starts from fresh random vectors, orthogonal to those that earlier
-// stages locked, and ends early for one of two reasons:
-//  - a value repeats as often as the block is wide, so more copies may be hidden from this stage;
-//  - the remaining values are so far below the stage's largest that its rounding would swamp them.
+// stages locked. Another stage follows for one of two reasons:
+//  - the remaining values are so far below the stage's largest that its rounding would swamp them;
+//  - the values are crowded. A stage sees no more copies of a value than its block is wide, and a
+//    cluster can pass for fewer values than it has. A later stage's values then displace smaller
+//    locked ones, until a whole stage has found nothing to add.
 class Lanczos {
  public:
   Lanczos(SymmetricOperator& op, FunctionRef<LanczosGoal(const Values&)> goal,
@@ -24,6 +29,7 @@ class Lanczos {
   RitzPairs run() {
     for (double unchecked_flops = 0;;) {
       unchecked_flops += space_.extend();
+      ++stage_passes_;
       const bool out_of_passes = ++result_.passes >= options_.max_passes;
       const bool full = space_.size() + options_.block > capacity();
       if (!full && !out_of_passes && !space_.is_complete() &&
@@ -32,19 +38,23 @@ class Lanczos {
       }
       unchecked_flops = 0;
       const Index kept_on_restart = (2 * needed() + capacity()) / 3;
-      measure(space_.is_complete() ? space_.size() : full ? kept_on_restart : needed() + 1);
+      const Index looked_at = needed() + (is_crowded_ ? options_.block + 1 : 1);
+      measure(space_.is_complete() ? space_.size() : full ? kept_on_restart : looked_at);
 
       const Index available = count_of(ritz_.values), ready = std::min(needed(), trusted_count());
+      if (converged_count(ready) == ready && has_crowd(ready)) is_crowded_ = true;
       const Index leading = converged_count(ready);
       const bool settled = leading == ready, swamped = ready < std::min(needed(), available);
-      const Index copies_end = settled ? end_of_hidden_copies(ready) : 0;
-      result_.converged = settled && ready == needed() && copies_end == 0 && next_value_known();
+      const bool has_all = settled && ready == needed();
+      const bool must_check = is_crowded_ && ready > 0 && !space_.is_complete();
+      result_.converged = has_all && !must_check && nothing_is_hidden() && next_value_known();
       if (result_.converged || (out_of_passes && available >= needed())) return finish();
       // Another stage is then certain, so a giant, such as an uncentred mean, is locked at once.
       const bool has_giants =
           swamped && space_.locked() == 0 && ritz_.values[leading] < 1e-2 * ritz_.values[0];
-      if (copies_end > 0 || (swamped && settled) || has_giants) {
-        lock(copies_end > 0 ? copies_end : leading);
+      if ((settled && (swamped || must_check)) || has_giants) {
+        lock(leading);
+        longest_stage_ = std::max(longest_stage_, std::exchange(stage_passes_, 0));
         space_.start_stage();
       } else if (full && space_.size() + options_.block > capacity()) {
         space_.restart(ritz_);
@@ -53,7 +63,7 @@ class Lanczos {
   }
 
  private:
-  Index needed() const { return std::max<Index>(0, goal_.count - space_.locked()); }
+  Index needed() const { return std::max({Index(0), goal_.count - space_.locked(), displacing_}); }
   Index capacity() const { return 2 * needed() + std::max<Index>(160, 4 * options_.block); }
   bool looks_past() const { return goal_.count < options_.look_past_below; }
 
@@ -61,15 +71,30 @@ class Lanczos {
     ritz_ = space_.ritz(count);
     Values values = result_.values;
     values.insert(values.end(), ritz_.values.begin(), ritz_.values.end());
+    std::sort(values.rbegin(), values.rend());
     goal_ = choose_goal_(values);
     const double level = rounding_level(op_.size());
     norm_ = std::max(norm_, ritz_.norm);
     stage_rounding_ = level * (op_.is_factored() ? ritz_.norm : norm_);
     floor_ = op_.is_factored() ? factored_rounding(op_.size(), norm_, ritz_.norm) : stage_rounding_;
+    displacing_ = is_crowded_ ? leaders_count() : 0;
+  }
+
+  // How many of this stage's values are among the largest so far. A locked value wins a tie.
+  Index leaders_count() const {
+    Index count = 0;
+    for (; count < count_of(ritz_.values); ++count) {
+      const double tied = ritz_.values[count] - std::max(allowed_residual(count), floor_);
+      const Index ahead = std::count_if(result_.values.begin(), result_.values.end(),
+                                        [&](double locked) { return locked >= tied; });
+      if (ahead + count >= goal_.count) break;
+    }
+    return count;
   }
 
   double allowed_residual(Index i) const {
-    return std::max(goal_.tolerance * std::abs(ritz_.values[i]), floor_ / 8);
+    const double tolerance = goal_.tolerance / (is_crowded_ ? reach_of_residual(op_.size()) : 1);
+    return std::max(tolerance * std::abs(ritz_.values[i]), floor_ / 8);
   }
 
   // How many leading values this stage can give accurately.
@@ -87,16 +112,23 @@ class Lanczos {
     return count;
   }
 
-  // The end of the first cluster, among the ready values, that fills a block; or 0.
-  Index end_of_hidden_copies(Index ready) const {
-    if (space_.is_complete()) return 0;
+  // Whether half a block of close values starts among the ready ones. Zeros hide nothing.
+  bool has_crowd(Index ready) const {
     const Values& values = ritz_.values;
-    for (Index first = 0, end = 1; end <= ready && end < count_of(values); ++end) {
-      if (values[end - 1] - values[end] <= 16 * allowed_residual(end - 1)) continue;
-      if (end - first >= options_.block && (end < needed() || looks_past())) return end;
-      first = end;
+    const Index crowd = std::min(options_.block, std::max<Index>(2, options_.block / 2));
+    for (Index first = 0; first < ready && first + crowd <= count_of(values); ++first) {
+      if (std::abs(values[first]) <= 4 * floor_) continue;
+      const double width = values[first] - values[first + crowd - 1];
+      if (width <= kCloseResiduals * allowed_residual(first)) return true;
     }
-    return 0;
+    return false;
+  }
+
+  // A stage that adds nothing proves so once its top value has settled, or once it has run for as
+  // long as it took to find the locked values.
+  bool nothing_is_hidden() const {
+    if (!is_crowded_ || space_.is_complete()) return true;
+    return converged_count(1) == 1 || stage_passes_ >= longest_stage_;
   }
 
   // Beside converged pairs, a copy of the last would have surfaced too, so a clear gap suffices.
@@ -104,7 +136,7 @@ class Lanczos {
     const Index next = needed();
     if (!looks_past()) return true;
     if (next >= count_of(ritz_.values)) return false;
-    const double gap = next > 0 ? ritz_.values[next - 1] - ritz_.values[next] : 0;
+    const double gap = (next > 0 ? ritz_.values[next - 1] : last_locked_) - ritz_.values[next];
     return ritz_.residuals[next] <= std::max(allowed_residual(next), gap / 10);
   }
 
@@ -119,9 +151,14 @@ class Lanczos {
   void lock(Index count) {
     record(count);
     space_.lock(ritz_, count);
+    displacing_ = 0;
+    Values locked = result_.values;
+    std::sort(locked.rbegin(), locked.rend());
+    if (goal_.count > 0 && count > 0)
+      last_locked_ = locked[std::min(goal_.count, count_of(locked)) - 1];
   }
 
-  // Copies found in different stages may be out of order by a rounding error.
+  // The value after the last is the larger of the next estimate and the first displaced value.
   RitzPairs finish() {
     const Index last = needed();
     record(std::min(last + looks_past(), count_of(ritz_.values)));
@@ -129,6 +166,11 @@ class Lanczos {
     result_.vectors = Matrix(space_.locked_vectors());
     sort_by_value(result_);
     result_.vectors.resize(goal_.count, op_.size());
+    Values& values = result_.values;
+    if (const Index next = goal_.count; next > 0 && next < count_of(values)) {
+      values[next] = std::min(std::max(values[next], values.back()), values[next - 1]);
+      for (Values* part : {&values, &result_.residuals, &result_.rounding}) part->resize(next + 1);
+    }
     return std::move(result_);
   }
 
@@ -141,6 +183,10 @@ class Lanczos {
   double norm_ = 0;            // of the whole operator
   double stage_rounding_ = 0;  // of this stage's Ritz values
   double floor_ = 0;           // of this stage's products with the operator
+  bool is_crowded_ = false;
+  Index displacing_ = 0;    // this stage's values that belong in the result, once crowded
+  double last_locked_ = 0;  // the smallest locked value that belongs there
+  Index stage_passes_ = 0, longest_stage_ = 0;
   RitzPairs result_;
 };
 

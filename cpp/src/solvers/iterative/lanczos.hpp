@@ -43,4 +43,8 @@ void sort_by_value(RitzPairs& pairs);
 RitzPairs lanczos(SymmetricOperator& op, FunctionRef<LanczosGoal(const Values&)> goal,
                   const LanczosOptions& options);
 
+// A random start holds about 1 / sqrt(size) of each eigenvector. So a Ritz pair with residual r can
+// overlook a value that is up to about this many times r above it.
+inline double reach_of_residual(Index size) { return std::max(16.0, 4 * std::sqrt(double(size))); }
+
 }  // namespace rankfold

@@ -52,6 +52,16 @@ Spectrum from_ritz_pairs(const PcaProblem& problem, RitzPairs pairs) {
     spectrum.errors[i] =
         pairs.rounding[i] + (pairs.converged ? std::min(residual, 4 * squared) : residual);
     spectrum.residuals[i] = pairs.rounding[i] + residual;
+    // Close values need not be resolved, so each may stand for a larger one within its reach.
+    const double reach = reach_of_residual(spectrum.vectors.cols()) * residual;
+    const auto is_near = [&](Index j) {
+      return j >= 0 && j < count_of(pairs.values) &&
+             std::abs(pairs.values[j] - pairs.values[i]) < reach;
+    };
+    if (is_near(i - 1) || is_near(i + 1)) {
+      const double unresolved = std::min(reach, problem.allowed_error / 2 * spectrum.values[i]);
+      spectrum.errors[i] = std::max(spectrum.errors[i], unresolved);
+    }
     spectrum.leakage += squared;
   }
   spectrum.passes = pairs.passes;
@@ -116,6 +126,46 @@ Spectrum of_matrix(const PcaProblem& problem, ConstSpan matrix, Precision tiles)
   return spectrum_of(problem, std::move(pairs.values), std::move(pairs.vectors));
 }
 
+// An eigensolver gives every value to within rounding of the largest. Where columns have unequal
+// units, the Rayleigh quotient v'Sv of a small one is far better. It rounds only as the columns
+// that v lies in do, and a coupling c = u'Sv with another vector moves it by only c^2 over their
+// gap.
+void polish_values(const PcaProblem& problem, const Scatter& scatter, Spectrum& spectrum) {
+  const Index size = scatter.products.rows(), count = spectrum.vectors.rows();
+  const auto is_short = [&](Index i) {
+    return spectrum.errors[i] > problem.allowed_error / 2 * spectrum.values[i];
+  };
+  Index first = 0;
+  while (first < count && !is_short(first)) ++first;
+  if (first == count) return;
+  const Values found = spectrum.values, errors = spectrum.errors;
+  const double rounding = scatter.rounding + rounding_level(size);
+  const Matrix images = product(spectrum.vectors.row_range(first, count - first), scatter.products);
+  const Matrix couplings = Matrix::uninitialised(count - first, count);
+  dot_rows(images, spectrum.vectors, couplings);
+  Values reaches(count);  // entry (i, j) of V S V' rounds in proportion to reaches i and j
+  for (Index i = 0; i < count; ++i) {
+    for (Index j = 0; j < size; ++j)
+      reaches[i] += std::abs(spectrum.vectors(i, j)) * std::sqrt(scatter.squares[j]);
+  }
+  for (Index i = first; i < count; ++i) {
+    double error = rounding * reaches[i] * reaches[i];
+    const auto couple = [&](double coupling, double gap) {
+      error += gap > 4 * coupling ? 2 * coupling * coupling / gap : HUGE_VAL;
+    };
+    for (Index j = 0; j < count; ++j) {
+      if (j == i) continue;
+      couple(std::abs(couplings(i - first, j)) + rounding * reaches[i] * reaches[j],
+             std::abs(found[i] - found[j]) - errors[i] - errors[j]);
+    }
+    if (count < count_of(found))
+      couple(spectrum.residuals[i], found[i] - found[count] - 2 * errors[i]);
+    if (!is_short(i) || error >= errors[i]) continue;
+    spectrum.errors[i] = error;
+    spectrum.values[i] = couplings(i - first, i);
+  }
+}
+
 // Entry (j, k) of the scatter is off by at most d sqrt(S_jj S_kk). Errors that act together scale a
 // value l by 1 + d; unrelated ones move it by about d q, with q = sum v_j^2 S_jj. On coarsely
 // quantised data many entries round alike, which moves any value by up to about d l_1 / 10.
@@ -144,6 +194,8 @@ Spectrum by_squaring(const PcaProblem& problem, const Scatter& scatter, Precisio
   if (spectrum.tail_squares < 1e-13 * spectrum.values[0] * spectrum.values[0])
     spectrum.tail_squares = 0;
   spectrum.total_error = scatter.rounding * trace;
+  // A stream's rows are gone, so no better route can follow.
+  if (problem.data.profile.remains != Remains::entries) polish_values(problem, scatter, spectrum);
   return spectrum;
 }
 

@@ -35,6 +35,11 @@ class RitzPairs(NamedTuple):
     converged: bool
 
 
+def reach_of_residual(size: int) -> float:
+    """How many residuals above a Ritz value an overlooked value can be: see `lanczos.hpp`."""
+    return max(16, 4 * float(np.sqrt(size)))
+
+
 def iterate(scatter: Callable[[Array], Array], goal: Goal, settings: Iteration) -> RitzPairs:
     """Block Lanczos, written as Rayleigh-Ritz on a basis that grows by its residuals.
 
@@ -69,9 +74,8 @@ def iterate(scatter: Callable[[Array], Array], goal: Goal, settings: Iteration) 
         residuals = np.linalg.norm(fresh, axis=1) * (not complete)
         stage = np.array([values[:width], residuals, np.full(width, 2 * level * top)])
         ready = needed if top <= 4 * floor else int(np.sum(values[:needed] >= 1e-3 * top))
-        settled = bool(
-            np.all(residuals[:ready] <= np.maximum(tolerance * values[:ready], 2 * floor))
-        )
+        tight = tolerance / reach_of_residual(size)  # so that no close value is overlooked
+        settled = bool(np.all(residuals[:ready] <= np.maximum(tight * values[:ready], 2 * floor)))
         if len(basis) + width > 6 * width + 64:
             basis, images = vectors, vector_images
 

@@ -9,7 +9,7 @@ import numpy as np
 from ...._common.conventions import EPS, rounding_level
 from ...._common.types import Array
 from ...protocol import Passes, Sketch, Square
-from ..krylov import Iteration, iterate
+from ..krylov import Iteration, iterate, reach_of_residual
 from .problem import Problem
 
 
@@ -67,7 +67,7 @@ def of_stream(problem: Problem, sketch: Sketch | None) -> Spectrum:
         return _spectrum(problem, solver, False, np.empty(0), np.empty((0, problem.features)))
     if sketch is None:
         assert columns.scatter is not None
-        return _by_squaring(problem, columns.scatter, False)
+        return _polished(problem, columns.scatter, _by_squaring(problem, columns.scatter, False))
     found = _by_svd(problem, sketch.factor * columns.map.factor / root, False)
     if sketch.loss > 0:
         trace = max(0.0, columns.total - float(found.values.sum()))
@@ -102,6 +102,28 @@ def _by_squaring(problem: Problem, square: Square, of_samples: bool) -> Spectrum
     found.errors = common + rounding * (leading + 2 * q)
     found.residuals = common + rounding * np.sqrt(q * trace)
     found.total_error = rounding * trace
+    return found
+
+
+def _polished(problem: Problem, square: Square, found: Spectrum) -> Spectrum:
+    """Small values as Rayleigh quotients, for the reason that `polish_values` gives in the core."""
+    vectors, errors, count = found.vectors, found.errors, len(found.vectors)
+    short = np.flatnonzero(errors > problem.allowed_error / 2 * found.values[:count])
+    rounding = square.rounding + rounding_level(len(square.squares))
+    reaches, own = np.abs(vectors) @ np.sqrt(square.squares), (np.arange(len(short)), short)
+    products = vectors[short] @ square.products @ vectors.T
+    couplings = np.abs(products) + rounding * np.outer(reaches[short], reaches)
+    gaps = np.abs(found.values[short, None] - found.values[: count + 1]) - errors[short, None]
+    gaps[:, :count] -= errors
+    if count < len(found.values):  # the values left out
+        couplings = np.c_[couplings, found.residuals[short]]
+        gaps[:, count] -= errors[short]
+    moves = np.full(gaps.shape, np.inf)
+    np.divide(2 * couplings**2, gaps, out=moves, where=gaps > 4 * couplings)
+    moves[own] = rounding * reaches[short] ** 2
+    is_better = moves.sum(axis=1) < errors[short]
+    found.values[short[is_better]] = products[own][is_better]
+    errors[short[is_better]] = moves.sum(axis=1)[is_better]
     return found
 
 
@@ -145,6 +167,11 @@ def _by_iteration(problem: Problem, table: Passes, solver: str, of_samples: bool
         pairs.rounding[: len(found.vectors)],
     )
     trusted = np.minimum(residuals, 4 * found.leakage(residuals)) if pairs.converged else residuals
+    # Close values need not be resolved, so each may stand for a larger one within its reach.
+    gaps = np.r_[np.inf, -np.diff(pairs.values), np.inf]
+    reach, values = reach_of_residual(size) * residuals, found.values[: len(residuals)]
+    is_near = np.minimum(gaps[:-1], gaps[1:])[: len(reach)] < reach
+    trusted = np.maximum(trusted, is_near * np.minimum(reach, problem.allowed_error / 2 * values))
     found.errors, found.residuals = rounding + trusted, rounding + residuals
     outside = probed[0] - probed[0] @ found.vectors.T @ found.vectors
     found.tail_squares = float(np.square(outside).sum() * size / len(outside))
