@@ -18,6 +18,9 @@ def pca(X, *, weights=None, scale=False, ddof=1):
     """All variances and components, from LAPACK's SVD of the centred table."""
     frequencies = np.ones(len(X)) if weights is None else np.asarray(weights, float)
     A = centred(X, weights) * np.sqrt(frequencies[:, None] / (frequencies.sum() - ddof))
+    # The constant rule: a spread within the rounding of the stored values is none.
+    spreads = np.hypot.reduce(A, axis=0) * np.sqrt(1 - ddof / frequencies.sum())
+    A[:, spreads <= np.finfo(np.result_type(X.dtype, np.float32)).eps * np.abs(X[0])] = 0
     if scale:
         deviations = np.linalg.norm(A, axis=0)
         A /= np.where(deviations > 0, deviations, 1)

@@ -110,7 +110,7 @@ RULES = {
     "sign_tie": (fit(NEARLY_OPPOSITE, 1), "conventions", "SIGN_TIE = 1e-6", "SIGN_TIE = 1e-7"),
     "rank": (
         arrays(lambda: [rf.matrix_rank(EDGE_OF_RANK)]),
-        *("conventions", "EPS * max(rows, columns)", "EPS * min(rows, columns)"),
+        *("conventions", "EPS * longer_side", "EPS * 2"),
     ),
     "share": (fit(STEPS, 0.7 + 5e-13), "conventions", "else 1e-12", "else 1e-13"),
     "accuracy": (
@@ -142,6 +142,10 @@ RULES = {
     "constant_column": (
         fit(np.c_[PLAIN, np.full(40, 0.1)], 2, scale=True),
         *("pca.model", "np.where(is_scaled, columns.map.factor, 1)", "columns.map.factor"),
+    ),
+    "rounded_constant": (
+        fit(np.c_[PLAIN, np.tile([0.3, 0.1 + 0.2], 20)], 2, scale=True),
+        *("conventions", "spread <= float(np.finfo(dtype).eps)", "spread <= 0"),
     ),
     "divisor": (fit(PLAIN, weights=3), "pca.request", "ddof / weights.unit", "ddof"),
     "unit_of_weights": (

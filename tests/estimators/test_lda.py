@@ -128,3 +128,15 @@ def test_log_probabilities_do_not_underflow():
 def test_bad_input(options, y, message):
     with pytest.raises(ValueError, match=message):
         LDA(**options).fit(np.arange(12).reshape(4, 3) ** 2, y)
+
+
+@pytest.mark.parametrize("each", [2, 3])
+@pytest.mark.parametrize("columns", [25, 80])
+def test_automatic_shrinkage_works_with_tiny_classes(columns, each, rng):
+    y = np.arange(800) % 8
+    X = rng.normal(size=(8, columns))[y] + rng.normal(size=(800, columns))
+    auto, fixed = (
+        rf.LinearDiscriminantAnalysis(shrinkage=shrinkage).fit(X[: 8 * each], y[: 8 * each])
+        for shrinkage in ("auto", 0.9)
+    )
+    assert auto.score(X, y) > fixed.score(X, y) - 0.1

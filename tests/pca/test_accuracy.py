@@ -90,7 +90,7 @@ def test_tables_that_span_many_blocks(shape, k, order, dtype, rng):
 def test_lanczos_centres_a_spread_of_a_few_last_bits(weighted, shape, order, dtype, rng):
     """No stored number is near the mean, so the mean's own rounding is as large as the data."""
     X = decaying(rng, *shape)
-    X = (1 + np.round(X / X.std()) * np.finfo(dtype).eps).astype(dtype, order=order)
+    X = (1 + np.round(3 * X / X.std(axis=0)) * np.finfo(dtype).eps).astype(dtype, order=order)
     weights = rng.integers(0, 4, len(X)).astype(float) if weighted else None
     model = rf.PCA(3, scale=weighted, svd_solver="lanczos").fit(X, sample_weight=weights)
     assert_exact_and_honest(model, X, weights)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .._backend import active
-from .._common.conventions import normalising_factor, rounding_level
+from .._common.conventions import is_constant, normalising_factor, rounding_level
 from .._common.memory import require_memory
 from .._common.types import Array
 
@@ -21,6 +21,14 @@ class Classes:
         self.table, self.labels, self.counts = table, labels, counts
         self.is_wide = table.shape[1] > len(table) + len(counts)
         require_memory(8 * _MATRICES_HELD * table.shape[1] * min(table.shape))
+        rounded = self._measure()
+        if rounded.any():
+            self.table = np.where(rounded, table[0], table)
+            self._measure()
+
+    def _measure(self) -> Array:
+        """Finds the frame and the means. Returns which columns vary, but only by rounding."""
+        table, labels, counts = self.table, self.labels, self.counts
         firsts = np.empty(len(counts), np.intp)
         firsts[labels[::-1]] = np.arange(len(labels))[::-1]
         self._shifts = table[firsts].astype(float)
@@ -39,6 +47,12 @@ class Classes:
         self._residues = sums / counts[:, None]
         self.origin = self._shifts[0]
         self.offsets = (self._shifts - self.origin) * self.factors + self._residues  # of the means
+        about_mean = self.offsets - counts @ self.offsets / len(table)
+        with np.errstate(over="ignore"):
+            totals = squares - counts @ self._residues**2 + counts @ about_mean**2
+            spreads = np.sqrt(totals.clip(min=0) / len(table))
+            constant = is_constant(spreads, self.origin * self.factors, table.dtype)
+        return np.asarray(constant & (spreads > 0))
 
     def rows(self) -> Array:
         """Each row about its class's mean."""
@@ -76,14 +90,17 @@ class Classes:
             return np.eye(len(self.counts))[self.labels].T @ rows, np.einsum("ij,ij->j", rows, rows)
 
 
-def ledoit_wolf(rows: Array) -> float:
-    """How far to shrink the correlations of centred rows towards none."""
+def ledoit_wolf(rows: Array, classes: int = 0) -> float:
+    """How far to shrink the correlations of centred rows towards none.
+
+    Rows pooled from several classes have lost a degree of freedom to the mean of each.
+    """
     spreads = np.sqrt(np.mean(rows * rows, axis=0))
     rows = rows[:, spreads > 0] / spreads[spreads > 0]
     n, d = rows.shape
     gram = rows @ rows.T if n < d else rows.T @ rows
     size = np.vdot(gram, gram) / n**2
-    error = (np.sum(np.einsum("ij,ij->i", rows, rows) ** 2) / n - size) / n
+    error = (np.sum(np.einsum("ij,ij->i", rows, rows) ** 2) / n - size) / max(1, n - classes)
     return float(np.clip(error / (size - d), 0, 1)) if size - d > 1e-12 * d else 0.0
 
 

@@ -12,6 +12,10 @@ from .._common.conventions import conventional_signs
 from .._common.types import Array
 from .discriminants import Classes, ledoit_wolf, whitening, wide_whitening
 
+# A class this small cannot tell how noisy its own covariance is. With two rows, which mirror each
+# other about their mean, it sees no noise at all. So it shrinks at least as the pooled rows do.
+_FEW_ROWS = 10
+
 
 class Settings(NamedTuple):
     """The estimator's arguments of these names."""
@@ -106,10 +110,11 @@ def _shrunk(shrinkage: float | str | None, classes: Classes, shares: Array) -> t
     if not shrinkage:
         return weights, ridge
     if isinstance(shrinkage, str):
-        rows = classes.rows()
+        rows, is_small = classes.rows(), classes.counts < _FEW_ROWS
+        pooled = ledoit_wolf(rows, len(weights)) if is_small.any() else 0
         for label in range(len(weights)):
             own = rows[classes.labels == label]
-            amount = ledoit_wolf(own)
+            amount = max(ledoit_wolf(own), pooled * is_small[label])
             ridge += amount * weights[label] * np.einsum("ij,ij->j", own, own)
             weights[label] *= 1 - amount
         return weights, ridge

@@ -5,6 +5,7 @@
 
 #include "dense/compensated_sum.hpp"
 #include "runtime/progress.hpp"
+#include "solvers/conventions.hpp"
 
 namespace rankfold {
 
@@ -22,6 +23,10 @@ CentredTable::CentredTable(Passes& table, const TableProfile& table_profile,
   const bool scaled = options.scale;
   double largest = std::numeric_limits<double>::denorm_min();
   for (Index j = 0; j < profile.cols; ++j) {
+    // In the frame, where neither can underflow.
+    const double spread = std::sqrt(moments.squares[j] / weights.relative_total);
+    if (is_constant(spread, frame.shift[j] * frame.factor[j], profile.precision))
+      moments.squares[j] = 0;
     deviations[j] = std::sqrt(moments.squares[j] / degrees) / frame.factor[j];
     largest = std::max(largest, deviations[j]);
   }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ...._common.conventions import normalising_factor
+from ...._common.conventions import is_constant, normalising_factor
 from ...._common.errors import refuse_range
 from ...._common.standardising import ColumnMap
 from ...._common.types import Array
@@ -24,9 +24,10 @@ class Columns:
         settings, dtype = request.settings, request.dtype
         if not settings.centre:
             moments = _about_zero(moments)
-        varies = moments.squares > 0
         with np.errstate(over="ignore"):
-            deviations = np.sqrt(moments.squares / request.degrees) / moments.factor
+            spreads = np.sqrt(moments.squares / moments.weight)
+            varies = ~is_constant(spreads, moments.shift * moments.factor, dtype)
+            deviations = np.sqrt(varies * moments.squares / request.degrees) / moments.factor
         if np.isinf(deviations).any():
             refuse_range(deviations)
         self.deviations = deviations
