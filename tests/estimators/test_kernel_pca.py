@@ -26,7 +26,10 @@ def test_scores_and_the_inverse_agree_with_scikit_learn(kernel, form, rng):
     assert_allclose(got.transform(form(new)), want.transform(new), atol=1e-9)
     assert_allclose(got.fit_transform(form(train)), got.transform(train), atol=1e-10)
     scores = want.transform(new)
-    assert_allclose(got.inverse_transform(scores), want.inverse_transform(scores), atol=1e-8)
+    # The same ridge regression, of the rows about their mean.
+    mean = train.mean(axis=0)
+    want._fit_inverse_transform(want.X_transformed_fit_, train - mean)
+    assert_allclose(got.inverse_transform(scores), want.inverse_transform(scores) + mean, atol=1e-8)
 
 
 def test_callable_and_precomputed_kernels(rng):
@@ -97,3 +100,41 @@ def test_a_kernel_matrix_too_large_for_memory_is_refused():
 def test_a_bad_precomputed_matrix(X, message):
     with pytest.raises(ValueError, match=message):
         rf.KernelPCA(kernel="precomputed").fit(X)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_matrix])
+@pytest.mark.parametrize("share", [0.01, 0.3, 0.7])
+@pytest.mark.parametrize("sentinel", [-99999, 1e12, 1e200])
+def test_sentinels_do_not_blur_the_other_distances(sentinel, share, form, rng):
+    X = rng.normal(size=(200, 4))
+    X[: int(200 * share), 2] = sentinel
+    with np.errstate(over="ignore"):
+        matrix = np.exp(-0.2 * np.square(X[:, None] - X).sum(axis=2))
+    want = rf.KernelPCA(3, kernel="precomputed").fit_transform(matrix)
+    model = rf.KernelPCA(3, kernel="rbf", gamma=0.2).fit(form(X))
+    assert_allclose(model.transform(form(X)), want, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("dtype", "kernel"), [("f4", lambda x, y: float(x @ y)), ("f8", lambda x, y: np.float32(x @ y))]
+)
+def test_the_rounding_of_a_float32_callable_is_no_component(dtype, kernel, rng):
+    X = rng.normal(size=(70, 4)).astype(dtype)
+    assert len(rf.KernelPCA(kernel=kernel).fit(X).eigenvalues_) == 4
+
+
+@pytest.mark.parametrize("kernel", ["linear", "rbf"])
+def test_the_inverse_moves_with_the_rows(kernel, rng):
+    X, offset = rng.normal(size=(60, 3)), [400, -70, 9]
+    model = rf.KernelPCA(3, kernel=kernel, fit_inverse_transform=True)
+    near, far = (model.inverse_transform(model.fit_transform(rows)) for rows in (X, X + offset))
+    assert_allclose(far - offset, near, atol=1e-9)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "cosine"])
+def test_a_rows_scores_do_not_depend_on_its_batch(kernel, rng):
+    X = rng.normal(size=(400, 37))
+    model = rf.KernelPCA(5, kernel=kernel).fit(X[:230])
+    alone = [model.transform(row[None])[0] for row in X[230:]]
+    np.testing.assert_array_equal(alone, model.transform(X[230:]))

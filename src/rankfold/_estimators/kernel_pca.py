@@ -19,6 +19,7 @@ from .._common.public import public
 from .._common.types import Array, Seed
 from .._sources import table_of
 from .._statistics import kernels
+from .._statistics.products import row_products
 from .base import Transformer
 from .features import header_of
 from .fitted import on_snapshot
@@ -73,16 +74,18 @@ class KernelPCA(Transformer):
         "gamma": "gamma_",
         "dual_coef": "dual_coef_",
         "X_transformed_fit": "X_transformed_fit_",
+        "target_mean": "_target_mean",
         "kernel_means": "_kernel_means",
         "dual_axes": "_dual_axes",
     }
     _WATCHED = ("eigenvalues_", "eigenvectors_")
-    _OPTIONAL = (*Transformer._OPTIONAL, "dual_coef_", "X_transformed_fit_")
+    _OPTIONAL = (*Transformer._OPTIONAL, "dual_coef_", "X_transformed_fit_", "_target_mean")
 
     X_fit_: Any
     gamma_: float
     _kernel_means: Array
     _dual_axes: Array
+    _target_mean: Array | float = 0.0  # a stored model without it regressed the rows themselves
     eigenvalues_: Array
     eigenvectors_: Array
     dual_coef_: Array
@@ -155,17 +158,23 @@ class KernelPCA(Transformer):
             f"That is for the kernel matrix of {rows} rows. Fit a sample, and transform the rest.",
         )
         gamma = 1 / features if self.gamma is None else float(self.gamma)
+        kernel = self._kernel(gamma, True)
         values, vectors, means = self._eigenpairs(
-            self._kernel(gamma, True).matrix(table), count, table.dtype
+            kernel.matrix(table), count, kernel.stored_type(table)
         )
-
         dtype = _result_type(X, table)
         fitted = {"eigenvalues_": values.astype(dtype), "eigenvectors_": vectors.astype(dtype)}
         if self.fit_inverse_transform:
             scores = vectors * np.sqrt(values)
             ridge = self._kernel(gamma, False).matrix(scores) + self.alpha * np.eye(rows)
             targets = table.toarray() if is_sparse(table) else table
-            fitted |= {"dual_coef_": np.linalg.solve(ridge, targets), "X_transformed_fit_": scores}
+            # The regression has no intercept, and its penalty would pull the rows towards zero.
+            mean = targets.mean(axis=0, dtype=float)
+            fitted |= {
+                "dual_coef_": np.linalg.solve(ridge, targets - mean),
+                "X_transformed_fit_": scores,
+                "_target_mean": mean,
+            }
         return (
             fitted
             | header.attributes(features)
@@ -195,7 +204,7 @@ class KernelPCA(Transformer):
             block = kernel.matrix(self.X_fit_, table[rows])
             block -= self._kernel_means
             block -= block.mean(axis=1, keepdims=True)
-            scores[rows] = block @ self._dual_axes
+            scores[rows] = row_products(block, self._dual_axes.T)
         return self._in_container(scores, X)
 
     @on_snapshot
@@ -207,7 +216,7 @@ class KernelPCA(Transformer):
         if scores.shape[1] != self._output_width:
             raise ValueError(f"X has {scores.shape[1]} columns, not {self._output_width} scores.")
         kernel = self._kernel(self.gamma_, False).matrix(self.X_transformed_fit_, scores)
-        return np.asarray(kernel @ self.dual_coef_, scores.dtype)
+        return np.asarray(kernel @ self.dual_coef_ + self._target_mean, scores.dtype)
 
     def _check_arguments(self) -> None:
         check.optional_count("n_components", self.n_components)
@@ -240,8 +249,8 @@ class KernelPCA(Transformer):
         if not np.isfinite(largest):
             raise ValueError("The kernel gave NaN or infinity. Check its parameters, or scale X.")
         noise = rounding_level(len(matrix)) * len(matrix) ** 0.5 * largest
+        noise = max(noise, float(np.finfo(dtype).eps) * len(matrix) ** 0.5 * largest)
         if self.kernel == "precomputed":
-            noise = max(noise, float(np.finfo(dtype).eps) * len(matrix) ** 0.5 * largest)
             matrix -= (means - matrix.mean(axis=0))[:, None]  # centring would remove this anyway
             means = matrix.mean(axis=1)
             if np.abs(matrix - matrix.T).max() > 1e-4 * largest:

@@ -10,11 +10,19 @@ import numpy as np
 
 from .._backend import active
 from .._common.arrays import is_sparse
+from .._common.blocks import batches
 from .._common.types import Array
+from .products import row_products
 
 NAMES = ("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed")
 _BLOCK_ROWS = 128
 _LEAST_ENTRIES_FOR_THREADS = 1 << 19
+_ROWS_FOR_ORIGIN = 64
+# The RBF exponent -gamma (x.x + y.y - 2 x.y) is off by a few roundings of its largest term. Past
+# this size of term, pairs that may be close are measured directly.
+_FAR_TERM = 1e4
+_TERM_ROUNDING = 1e-13
+_NEGLIGIBLE_EXPONENT = -50
 
 
 @dataclass(frozen=True)
@@ -35,14 +43,11 @@ class Kernel:
         """Between `rows` and `fitted`, or of `fitted` with itself."""
         if self.kind == "precomputed":
             return _dense(fitted if rows is None else rows).astype(float, order="C")
-        symmetric, origin = rows is None, 0
-        if (self.kind == "rbf" or (self.kind == "linear" and self.to_be_centred)) and not is_sparse(
-            fitted
-        ):
-            origin = fitted[0] + self._prepared(fitted, fitted[0]).mean(axis=0)
+        symmetric, origin = rows is None, self._origin(fitted)
         right = self._prepared(fitted, origin)
         left = right if symmetric else self._prepared(rows, origin)
-        left_squares, right_squares = _squares(left), _squares(right)
+        with np.errstate(over="ignore"):
+            left_squares, right_squares = _squares(left), _squares(right)
         result = np.empty((left.shape[0], right.shape[0]))
 
         def fill(start: int) -> None:
@@ -57,11 +62,13 @@ class Kernel:
                     float,
                 )
             else:
-                block = self._of_products(
-                    _products(left[start:end], right[:width]),
-                    left_squares[start:end],
-                    right_squares[:width],
-                )
+                squares = left_squares[start:end], right_squares[:width]
+                products = _products(left[start:end], right[:width])
+                if self.kind == "rbf":
+                    given = (fitted if symmetric else rows)[start:end], fitted
+                    block = self._rbf(products, *squares, *given)
+                else:
+                    block = self._of_products(products, *squares)
             if symmetric and self.kind == "rbf":
                 np.fill_diagonal(block[:, start:], not self.to_be_centred)
             result[start:end, :width] = block
@@ -79,6 +86,46 @@ class Kernel:
                 list(pool.map(fill, reversed(starts)))  # the widest blocks first
         return result
 
+    def _origin(self, fitted: Any) -> Any:
+        """Where distances are measured from. A sentinel drags the mean away, but not the median."""
+        if is_sparse(fitted):
+            return 0
+        if self.kind == "rbf":
+            sample = np.sort(fitted[:: 1 + len(fitted) // _ROWS_FOR_ORIGIN], axis=0)
+            return sample[len(sample) // 2]
+        if self.kind == "linear" and self.to_be_centred:
+            return fitted[0] + self._prepared(fitted, fitted[0]).mean(axis=0)
+        return 0
+
+    def _rbf(
+        self, exponents: Array, left_squares: Array, right_squares: Array, left: Any, right: Any
+    ) -> Array:
+        """From the rows' products, in place. `left` and `right` are the rows as they were given."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            left_terms, right_terms = self.gamma * left_squares[:, None], self.gamma * right_squares
+            exponents *= 2 * self.gamma
+            exponents -= left_terms
+            exponents -= right_terms
+            if not left_terms.max() + right_terms.max() <= _FAR_TERM:
+                terms = left_terms + right_terms
+                are_apart = exponents + _TERM_ROUNDING * terms < _NEGLIGIBLE_EXPONENT
+                firsts, seconds = np.nonzero(~((terms <= _FAR_TERM) | are_apart))
+                for span in batches(len(firsts), left.shape[1]):
+                    i, j = firsts[span], seconds[span]
+                    differences = np.subtract(_dense(left[i]), _dense(right[j]), dtype=float)
+                    exponents[i, j] = -self.gamma * _squares(differences)
+        np.minimum(exponents, 0, out=exponents)
+        return np.asarray((np.expm1 if self.to_be_centred else np.exp)(exponents, out=exponents))
+
+    def stored_type(self, fitted: Any) -> np.dtype[Any]:
+        """The type whose rounding the entries carry. Only the named kernels work in float64."""
+        if callable(self.kind):
+            row = _dense(fitted[:1])[0]
+            if np.asarray(self.kind(row, row, **self.parameters)).dtype == np.float32:
+                return np.dtype(np.float32)
+        is_given = callable(self.kind) or self.kind == "precomputed"
+        return np.dtype(fitted.dtype if is_given else float)
+
     def _prepared(self, rows: Any, origin: Any) -> Any:
         """Row-major, since the order of NumPy's sums follows the layout."""
         if callable(self.kind):
@@ -95,12 +142,6 @@ class Kernel:
         if self.kind == "cosine":
             lengths = np.outer(np.sqrt(left_squares), np.sqrt(right_squares))
             return np.asarray(products / np.where(lengths > 0, lengths, 1))
-        if self.kind == "rbf":
-            products *= 2 * self.gamma
-            products -= self.gamma * left_squares[:, None]
-            products -= self.gamma * right_squares
-            np.minimum(products, 0, out=products)
-            return np.asarray((np.expm1 if self.to_be_centred else np.exp)(products, out=products))
         products = self.gamma * products + self.coef0
         return np.tanh(products) if self.kind == "sigmoid" else products**self.degree
 
@@ -110,13 +151,9 @@ def _dense(matrix: Any) -> Array:
 
 
 def _products(left: Any, right: Any) -> Array:
-    """By the back end: after a product of NumPy's, its BLAS threads spin on the solver's cores."""
     if is_sparse(left) or is_sparse(right):
         return _dense(left @ right.T)
-    transposed, zeros = np.empty((len(right), len(left))), np.zeros(left.shape[1])
-    identity = (left, zeros, zeros + 1, zeros, None)
-    active.backend.project(right, identity, transposed, None)
-    return transposed.T
+    return row_products(right, left).T  # the few rows on the left are the ones to keep in cache
 
 
 def _squares(rows: Any) -> Array:

@@ -69,6 +69,14 @@ _GAUSSIAN = _PROJECTION | {
     "weight": "float",
 }
 
+# The Gaussian that fills missing entries, where that is not the components' own.
+_FILLER = {
+    "filler.mean": "float d",
+    "filler.inverse_scale": "float d",
+    "filler.components": "float r d",
+    "filler.deviations": "float r",
+}
+
 _STREAM = {
     "batch_size": "int~",
     "moments.weight": "float",
@@ -94,6 +102,7 @@ _KERNEL = {
     "gamma": "float",
     "dual_coef": "float~ n d",
     "X_transformed_fit": "float~ n k",
+    "target_mean": "float~ d",  # added to what "dual_coef" gives
     "kernel_means": "float n",
     "dual_axes": "float n k",
 }
@@ -149,7 +158,8 @@ SCHEMAS = {
             "n_components scale whiten ddof missing svd_solver tol max_iter random_state"
             " iterated_power n_oversamples copy power_iteration_normalizer"
         ),
-        _FEATURES | _GAUSSIAN | {"n_imputed": "int"},
+        _FEATURES | _GAUSSIAN | _FILLER | {"n_imputed": "int"},
+        optional_group=tuple(_FILLER),
     ),
     "IncrementalPCA": Schema(
         "rankfold",
