@@ -99,3 +99,50 @@ def test_too_few_rounds_warn(rng):
     with pytest.warns(rf.ConvergenceWarning, match="2 rounds"):
         model = rf.PCA(2, missing="impute", max_iter=2).fit(with_holes(rng, decaying(rng, 50, 6)))
     assert not model.accuracy_.converged
+
+
+def error_beside_the_means(filled, X, holed):
+    missing = np.isnan(holed)
+    return np.linalg.norm((filled - X)[missing]) / np.linalg.norm(
+        (np.nanmean(holed, 0) - X)[missing]
+    )
+
+
+@pytest.mark.parametrize("k", [None, 4, 0.9])
+@pytest.mark.parametrize(("shape", "most"), [((10, 50), 0.7), ((25, 80), 0.5), ((400, 12), 0.5)])
+def test_the_fill_finds_its_own_rank(shape, most, k, rng):
+    X = rng.normal(size=(shape[0], 2)) @ rng.normal(size=(2, shape[1])) + rng.normal(5, 0.25, shape)
+    holed = with_holes(rng, X, 0.2)
+    filled = rf.PCA(k, missing="impute").fit(holed).impute(holed)
+    assert error_beside_the_means(filled, X, holed) < most
+
+
+def test_noise_is_filled_no_worse_than_by_its_means(rng):
+    X = rng.normal(size=(20, 30))
+    holed = with_holes(rng, X, 0.3)
+    assert (
+        error_beside_the_means(rf.PCA(missing="impute").fit(holed).impute(holed), X, holed) < 1.05
+    )
+
+
+def test_a_few_complete_rows_fill_later_ones(rng):
+    X = rng.normal(size=(220, 2)) @ rng.normal(size=(2, 20)) + rng.normal(0, 0.3, (220, 20))
+    holed = with_holes(rng, X[20:])
+    filled = rf.PCA(missing="impute").fit(X[:20]).impute(holed)
+    assert error_beside_the_means(filled, X[20:], holed) < 0.45
+
+
+def test_a_stored_model_fills_alike_and_a_refit_forgets(rng, tmp_path):
+    X = decaying(rng, 60, 7)
+    holed = with_holes(rng, X)
+    model = rf.PCA(2, missing="impute").fit(holed)
+    model.save(tmp_path / "model.rankfold")
+    assert_array_equal(rf.load(tmp_path / "model.rankfold").impute(holed), model.impute(holed))
+    assert_array_equal(model.fit(X).impute(holed), rf.PCA(2, missing="impute").fit(X).impute(holed))
+
+
+@pytest.mark.native
+def test_a_rows_fill_does_not_depend_on_its_batch(rng):
+    holed = with_holes(rng, decaying(rng, 150, 23))
+    model = rf.PCA(4, missing="impute").fit(holed)
+    assert_array_equal([model.transform_one(row) for row in holed], model.transform(holed))

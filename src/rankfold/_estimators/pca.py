@@ -25,8 +25,13 @@ from .._solvers.fitting import (
 from .._sources import table_of
 from .._sources.base import Table
 from .._sources.reading import Reading
-from .._statistics.conditional import Conditional
-from .._statistics.imputation import fit_through_missing, missing_entries, with_gaps
+from .._statistics.factors import Filler
+from .._statistics.imputation import (
+    filler_for_complete,
+    fit_through_missing,
+    missing_entries,
+    with_gaps,
+)
 from .features import header_of
 from .fitted import on_snapshot
 from .probabilistic import GaussianSubspace
@@ -65,15 +70,16 @@ class PCA(GaussianSubspace):
     ddof : float
         Variances are divided by ``n_samples - ddof``.
     missing : {"raise", "impute"}
-        With "impute", NaN is filled by iterated low-rank imputation, and a row is scored from the
-        entries that it has.
+        With "impute", NaN is filled by a factor model that chooses its own rank, and a row is
+        scored from the entries that it has.
     svd_solver : str
         "auto" takes the cheapest route, and a more accurate one if that misses the accuracy rule.
         The routes are "full", "covariance_eigh", "gram", "lanczos" (or "arpack"), "randomized",
         "power" and "gradient".
     tol : float
         Relative residual at which iteration may stop. With 0, "auto" meets the accuracy rule, and a
-        solver chosen by name goes on to rounding level.
+        solver chosen by name goes on to rounding level. When imputing, how far the filled values
+        may still move in a round, relative to their noise.
     max_iter : int, optional
         The most passes that an iterative solver makes over the data; for "power", per component.
         When imputing, the most rounds of that instead.
@@ -123,10 +129,14 @@ class PCA(GaussianSubspace):
     _KIND = "PCA"
     _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {
         "n_imputed": "n_imputed_",
+        "filler": "_filler",
     }
+    _RECORDS: ClassVar = GaussianSubspace._RECORDS | {"filler": Filler}
+    _OPTIONAL = (*GaussianSubspace._OPTIONAL, "_filler")
     _WEIGHT_REQUESTS: ClassVar = {"fit": False}
 
     n_imputed_: int
+    _filler: Filler | None = None  # without it, the components' own Gaussian fills the gaps
 
     def __init__(
         self,
@@ -209,28 +219,31 @@ class PCA(GaussianSubspace):
         header = header_of(X)
         table = table_of(X, reading)
         weights, imputed = weights_of(table, sample_weight), 0
+        filler: Filler | None = None
         if reading.allow_nan and (in_memory := with_gaps(table)) is not None:
-            fit, imputed = fit_through_missing(in_memory, X, weights, settings)
+            fit, filler, imputed = fit_through_missing(in_memory, X, weights, settings)
         else:
             fit = fit_table(table, X, weights, settings, reading)
             warn_if_short(fit, settings)  # first, since a warning may be set to raise
+            if reading.allow_nan:
+                filler = filler_for_complete(table, weights, fit, settings)
         warn_if_constant(fit)
         fitted = self._attributes(fit)
         fitted |= header.attributes(table.shape[1])
         fitted["n_imputed_"] = imputed
+        if filler is not None:
+            fitted["_filler"] = filler
         return fitted, table
 
     def _completed(self, rows: Array, name: str, X: Any) -> Array:
         return (self._imputed if self.missing == "impute" else super()._completed)(rows, name, X)
 
     def _imputed(self, rows: Array, name: str, X: Any) -> Array:
-        missing = missing_entries(rows, name, X)
-        if not missing.any():
+        if not missing_entries(rows, name, X).any():
             return rows
-        columns = self._column_map()
-        model = Conditional(self.components_, self._deviations, self._noise_deviation)
-        expected = columns.undo(model.filled(np.atleast_2d(columns.apply(rows))))
-        return np.where(missing, expected.reshape(rows.shape), rows).astype(rows.dtype)
+        if self._filler is not None:
+            return self._filler.completed(rows)
+        return self._conditional().completed(rows, self._column_map())
 
     def _settings(self) -> PcaSettings:
         arguments = (*_arguments_of(self), check.seed(self.random_state))

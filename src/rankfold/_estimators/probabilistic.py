@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+from collections.abc import Callable
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,13 +11,16 @@ import numpy as np
 from .._backend.protocol import PcaFit
 from .._common.arguments import non_negative
 from .._common.arrays import as_vector
-from .._common.conventions import allowed_error
+from .._common.conventions import allowed_error, is_constant
 from .._common.memory import require_memory
 from .._common.types import Array
 from .._statistics.conditional import Conditional
+from .._statistics.imputation import missing_entries
 from .._statistics.monitoring import ControlChart, MonitorResult
 from .fitted import on_snapshot
 from .projector import Subspace
+
+_LAST_BITS = 4  # one entry of a constant column can be this many times its spread from the mean
 
 
 class GaussianSubspace(Subspace):
@@ -128,18 +133,50 @@ class GaussianSubspace(Subspace):
         if not 0 < non_negative("alpha", alpha) < 1:
             raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha}.")
         table = self._matching_table(X)
-        filled = self._completed(table, "X", X)
-        return self._chart(alpha).statistics(self._column_map().apply(filled), np.isnan(table))
+        filled = self._filled_by(self._conditional, table, X)
+        rows = self._column_map().apply(filled)
+        # A constant column may still differ in its last bits.
+        constants = np.flatnonzero(self._feature_deviations == 0)
+        is_same = is_constant(
+            np.abs(rows[:, constants]) / _LAST_BITS, self.mean_[constants], self.components_.dtype
+        )
+        rows[:, constants] *= ~is_same
+        return self._chart(alpha).statistics(rows, np.isnan(table))
+
+    def _filled_by(self, model: Callable[[], Conditional], table: Array, X: Any) -> Array:
+        if not self._reading().allow_nan:
+            return self._completed(table, "X", X)
+        if not missing_entries(table, "X", X).any():
+            return table
+        return model().completed(table, self._column_map())
+
+    def _resolved(self) -> tuple[Array, Array, float]:
+        """The components whose spread is more than rounding, their deviations, and the noise.
+
+        The rest count as noise, which lies in the columns that vary and in no other.
+        """
+        live = self._whitening > 0
+        left_out = self._noise_deviation * (self.n_features_in_ - len(live)) ** 0.5
+        directions = int(np.count_nonzero(self._feature_deviations) - np.count_nonzero(live))
+        noise = (
+            np.hypot.reduce(np.r_[left_out, self._deviations[~live]]) / max(1, directions) ** 0.5
+        )
+        return self.components_[live], self._deviations[live], float(noise)
+
+    def _conditional(self) -> Conditional:
+        components, deviations, noise = self._resolved()
+        if 0 < len(components) == np.count_nonzero(self._feature_deviations):
+            noise = deviations[-1]  # no direction is left, so any level will do
+        return Conditional(components, deviations, noise)
 
     def _chart(self, alpha: float) -> ControlChart:
-        """A component whose spread is mere rounding counts with the residual."""
-        live, dtype = self._whitening > 0, self.components_.dtype
-        stored = np.hypot(self.mean_.astype(float) * self._inverse_scale, self._feature_deviations)
+        components, deviations, noise = self._resolved()
+        rounding = 8 * float(np.finfo(components.dtype).eps) * self._feature_deviations.max()
         return ControlChart(
-            components=self.components_[live].astype(float),
-            deviations=self._deviations[live],
+            components=components.astype(float),
+            deviations=deviations,
             feature_deviations=self._feature_deviations,
-            noise=max(self._noise_deviation, 8 * float(np.finfo(dtype).eps) * stored.max()),
+            noise=max(noise, rounding),
             peak=self._residual_peak,
             concentration=self._residual_concentration,
             rows=self._weight,
@@ -172,7 +209,8 @@ class GaussianSubspace(Subspace):
         log_widths = np.log(2 * np.pi) / 2 - np.log(self._inverse_scale, dtype=float)
         constant = np.log(deviations).sum() + left_out * np.log(noise) + log_widths.sum()
         distances = np.empty(len(table))
-        filled = self._completed(table, "X", X)
+        model = functools.partial(Conditional, self.components_, deviations, noise)
+        filled = self._filled_by(model, table, X)
         with np.errstate(over="ignore"):
             for rows, scores, residuals in self._decompose(filled, X):
                 distances[rows] = np.square(scores / deviations).sum(axis=1)
@@ -181,6 +219,5 @@ class GaussianSubspace(Subspace):
             result = -distances / 2 - constant
             if filled is not table:
                 missing = np.isnan(table)
-                model = Conditional(self.components_, deviations, noise)
-                result += model.log_volumes(missing) + missing @ log_widths
+                result += model().log_volumes(missing) + missing @ log_widths
             return np.asarray(result, table.dtype)

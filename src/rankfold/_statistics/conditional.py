@@ -7,7 +7,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from .._common.blocks import batches
+from .._common.standardising import ColumnMap
 from .._common.types import Array
+from .products import row_products
 
 
 class Conditional:
@@ -34,13 +36,18 @@ class Conditional:
         missing = np.isnan(rows)
         rows = np.where(missing, 0, rows)
         for which, columns, w in self._groups(missing):
-            observed = (rows[which] @ self._loadings.T)[:, :, None]
+            observed = row_products(rows[which], self._loadings)[:, :, None]
             if w.shape[1] <= w.shape[2]:
                 values = np.linalg.solve(_complement(w), w @ observed)
             else:
                 values = w @ np.linalg.solve(_complement(w), observed)
             rows[which[:, None], columns] = values[:, :, 0]
         return rows
+
+    def completed(self, rows: Array, columns: ColumnMap) -> Array:
+        """A row, or rows, in the table's own units and type, with their NaN replaced."""
+        expected = columns.undo(self.filled(np.atleast_2d(columns.apply(rows))))
+        return np.where(np.isnan(rows), expected.reshape(rows.shape), rows).astype(rows.dtype)
 
     def log_volumes(self, missing: Array) -> Array:
         """Half the log-determinant of each row's conditional covariance."""

@@ -1,4 +1,4 @@
-"""Fitting through missing entries: fill them from the model and refit, until they settle."""
+"""Fitting through missing entries: learn how to fill them, and fit the filled table."""
 
 from __future__ import annotations
 
@@ -9,18 +9,19 @@ import numpy as np
 from .._backend import active
 from .._backend.protocol import Block, PcaFit, PcaSettings
 from .._common.arrays import require_finite
-from .._common.conventions import allowed_error
+from .._common.conventions import is_constant, normalising_factor
 from .._common.errors import ConvergenceWarning, warn
 from .._common.memory import require_memory
-from .._common.standardising import ColumnMap
 from .._common.types import Array
 from .._solvers.fitting import warn_if_short
 from .._sources.base import Job, RowFunction, Source, Table
-from .conditional import Conditional
+from .factors import Factors, Filler
 
 _ROUNDS = 1000
-_ROUNDS_TO_CHOOSE = 20  # after these a fraction or "mle" keeps its count, which could else cycle
-_HISTORY = 8
+_SETTLED_MOVE = 1e-3  # of the filled entries in a round, in deviations of their noise
+_FIRST_RANK = 40  # or the number of components, if that is more
+# With fewer rows than this for each component, the components' own Gaussian is overfitted.
+_ROWS_PER_COMPONENT = 5
 _COPIES_HELD = 5  # of the table, at the least
 
 
@@ -48,88 +49,83 @@ def _has_gaps(block: Block) -> int:
 
 def fit_through_missing(
     table: Array, X: Any, weights: Array | None, settings: PcaSettings
-) -> tuple[PcaFit, int]:
-    """The fit, and how many cells it filled."""
+) -> tuple[PcaFit, Filler, int]:
+    """The fit, the model that filled the table, and how many cells it filled."""
     missing = missing_entries(table, "X", X)
-    filled = _with_column_means(table, missing, weights, X)
-    frequencies = np.ones(len(table)) if weights is None else weights
-    missing_weight, columns = float(frequencies @ missing.sum(axis=1)), np.nonzero(missing)[1]
+    filler, rounds, move = _learn_filler(table, X, weights, settings)
     inner = settings._replace(max_iter=None, tol=0.0)
-    tolerance = max(settings.tol, allowed_error(table.dtype))
-    incomplete = missing.any(axis=1)
-    holes = np.where(missing, np.nan, 0)[incomplete]
-
-    def fit_to(rows: Array) -> PcaFit:
-        return _with_honest_noise(
-            active.backend.fit_pca(rows, weights, inner, None), missing_weight
-        )
-
-    fit = fit_to(filled)
-    origin, spread = fit.mean[columns], (fit.feature_deviations * fit.scale)[columns]
-    spread[spread == 0] = 1
-    guess, mixer, rounds = (filled[missing] - origin) / spread, _Anderson(), 0
-    while True:
-        rounds += 1
-        standard = (
-            ColumnMap(fit.mean, fit.inverse_scale, fit.mean_residue).apply(filled[incomplete])
-            + holes
-        )
-        expected = Conditional(fit.components, fit.deviations, fit.noise_deviation).filled(standard)
-        values = (expected + fit.mean_residue)[missing[incomplete]] * fit.scale[columns]
-        change = (values + (fit.mean[columns] - origin)) / spread - guess
-        # A value cannot settle more finely than it is stored.
-        settled = np.all(np.abs(change) <= tolerance + 1e-14 * np.abs(origin / spread))
-        if settled or rounds >= (settings.max_iter or _ROUNDS):
-            break
-        if rounds == _ROUNDS_TO_CHOOSE:
-            inner = inner._replace(n_components=len(fit.components))
-        guess = mixer.next(guess, change)
-        filled[missing] = origin + guess * spread
-        fit = fit_to(filled)
-
-    if table.dtype == np.float32:
-        fit = fit_to(filled.astype(np.float32))
+    fit = active.backend.fit_pca(filler.completed(table), weights, inner, None)
+    cells = missing.sum(axis=1, where=fit.feature_deviations > 0)
+    fit = _with_honest_noise(fit, float(cells.sum() if weights is None else weights @ cells))
     warn_if_short(fit, settings)
-    if not settled:
+    if move:
         warn(
-            f"After {rounds} rounds, imputed values move by {np.abs(change).max():.1e} of their"
-            " column's spread. Keep fewer components, or raise max_iter.",
+            f"After {rounds} rounds, imputed values still move by {move:.1e} of their noise."
+            " Raise max_iter or tol.",
             ConvergenceWarning,
         )
-    return fit._replace(n_iter=rounds, converged=fit.converged and bool(settled)), len(columns)
+    fit = fit._replace(n_iter=rounds, converged=fit.converged and not move)
+    return fit, filler, int(missing.sum())
 
 
-def _with_column_means(table: Array, missing: Array, weights: Array | None, X: Any) -> Array:
-    observed = ~missing * (1.0 if weights is None else weights[:, None])
-    for column in np.flatnonzero(~observed.any(axis=0)):
+def filler_for_complete(
+    table: Table, weights: Array | None, fit: PcaFit, settings: PcaSettings
+) -> Filler | None:
+    """For the gaps in later rows, where a complete table is too short for its components."""
+    rows = max(fit.weight, fit.n_samples)
+    if not isinstance(table, np.ndarray) or rows >= _ROWS_PER_COMPONENT * len(fit.components):
+        return None
+    return _learn_filler(table, table, weights, settings)[0]
+
+
+def _learn_filler(
+    table: Array, X: Any, weights: Array | None, settings: PcaSettings
+) -> tuple[Filler, int, float]:
+    """Also the rounds that it took, and the last one's move if that was too large, or else 0."""
+    if weights is None or not weights.any():
+        weights = np.ones(len(table))
+    table, weights = table[weights > 0], weights[weights > 0]
+    weights = weights / min(1, weights.mean())  # proportions still stand for a row each
+    mean, spread = _means_and_spreads(table, weights, X)
+    varies = ~is_constant(spread, mean, table.dtype)
+    inverse_scale, rounds, move = np.ones(len(mean)), 0, 0.0
+    if not varies.any():
+        return Filler(mean, inverse_scale, np.zeros((0, len(mean))), np.zeros(0)), rounds, move
+    asked = settings.n_components if isinstance(settings.n_components, int) else 0
+    rank = min(max(asked, _FIRST_RANK), int(varies.sum()) - 1)
+    factors = Factors((table[:, varies] - mean[varies]) / spread[varies], weights, rank)
+    for rounds in range(1, (settings.max_iter or _ROUNDS) + 1):
+        noises = factors.noises
+        # A complete table has no entries to move, but its noises settle likewise.
+        move = max(factors.improve(), float(np.abs(np.log(factors.noises / noises)).mean()))
+        if rounds > 1 and move <= (settings.tol or _SETTLED_MOVE):
+            move = 0.0
+            break
+    found = factors.filler()
+    components = np.zeros((len(found.components), len(mean)))
+    components[:, varies] = found.components
+    mean[varies] += found.mean * spread[varies]
+    inverse_scale[varies] = found.inverse_scale / spread[varies]
+    return Filler(mean, inverse_scale, components, found.deviations), rounds, move
+
+
+def _means_and_spreads(table: Array, weights: Array, X: Any) -> tuple[Array, Array]:
+    missing = np.isnan(table)
+    for column in np.flatnonzero(missing.all(axis=0)):
         label = list(X.columns)[column] if hasattr(X, "columns") else int(column)
         raise ValueError(f"Column {label!r} of X has no observed value to impute from. Drop it.")
-    origin = table[observed.argmax(axis=0), np.arange(table.shape[1])].astype(float)
-    means = origin + np.average(np.where(missing, 0, table - origin), axis=0, weights=observed)
-    return np.where(missing, means, table)
+    origin = table[missing.argmin(axis=0), np.arange(table.shape[1])].astype(float)
+    differences, shares = np.where(missing, 0, table - origin), ~missing * weights[:, None]
+    unit = normalising_factor(np.abs(differences).max(axis=0))
+    differences *= unit
+    offset = np.average(differences, axis=0, weights=shares)
+    squares = np.average(np.square(differences - offset), axis=0, weights=shares)
+    return origin + offset / unit, np.sqrt(squares) / unit
 
 
 def _with_honest_noise(fit: PcaFit, missing_weight: float) -> PcaFit:
     """A filled cell leaves no residual, so the noise is spread over the others alone."""
-    cells = fit.weight * max(1, fit.components.shape[1] - len(fit.components))
+    cells = fit.weight * max(1, int(np.count_nonzero(fit.feature_deviations)) - len(fit.components))
     return fit._replace(
         noise_deviation=fit.noise_deviation / max(0.5, 1 - missing_weight / cells) ** 0.5
     )
-
-
-class _Anderson:
-    """Speeds a fixed-point iteration by mixing its last steps so that their changes cancel."""
-
-    def __init__(self) -> None:
-        self._targets: list[Array] = []
-        self._changes: list[Array] = []
-
-    def next(self, point: Array, change: Array) -> Array:
-        if self._changes and np.linalg.norm(change) > np.linalg.norm(self._changes[-1]):
-            self._targets, self._changes = [], []
-        self._targets = [*self._targets[-_HISTORY:], point + change]
-        self._changes = [*self._changes[-_HISTORY:], change]
-        if len(self._changes) < 3:
-            return self._targets[-1]
-        mix = np.linalg.lstsq(np.diff(self._changes, axis=0).T, change, rcond=1e-10)[0]
-        return np.asarray(self._targets[-1] - mix @ np.diff(self._targets, axis=0))
