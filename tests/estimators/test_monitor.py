@@ -74,3 +74,20 @@ def test_rounding_raises_no_alarm_but_leaving_the_plane_does(k, rng):
 @pytest.mark.parametrize("degrees", [(1, 3), (0.6, 40), (7, 1e4), (3000, 25), (2e4, 1e7)])
 def test_the_f_quantile_is_scipys(degrees, tail):
     assert_allclose(f_quantile(tail, *degrees), scipy.stats.f.isf(tail, *degrees), rtol=1e-6)
+
+
+@pytest.mark.parametrize(("rows", "columns", "k"), [(80, 40, 30), (40, 200, 15), (120, 120, 60)])
+def test_limits_hold_with_many_components_on_few_rows(rows, columns, k, rng):
+    rates = []
+    for _ in range(40):
+        X = rng.normal(size=(rows + 500, columns)) / np.arange(2, columns + 2) ** 0.6
+        found = rf.PCA(k).fit(X[:rows]).monitor(X[rows:], alpha=0.02)
+        rates.append([np.mean(found.t2 > found.t2_limit), np.mean(found.q > found.q_limit)])
+    assert np.all((np.mean(rates, axis=0) > 0.01) & (np.mean(rates, axis=0) < 0.04))
+
+
+@pytest.mark.parametrize("k", [2, 4])
+def test_a_constant_column_that_moves_raises_an_alarm(k, rng):
+    X = np.c_[rng.normal(size=(200, 4)), np.full(200, 0.3)]
+    new = np.array([[0, 0, 0, 0, 0.1 + 0.2], [0, 0, 0, 0, 9]])
+    assert rf.PCA(k).fit(X).monitor(new).alarm.tolist() == [False, True]

@@ -10,7 +10,14 @@ import numpy as np
 
 from .._common.public import public
 from .._common.types import Array
+from .held_out import Moments, held_out_moments
 from .quantiles import f_quantile
+
+_MOST_LEAD = 1e15  # of a component's deviation over the noise, so that high powers stay in range
+_PLAIN_SHRINKAGE = 0.98  # above this, the textbook limit for T² stands
+# The estimated mean of T² itself varies between training sets, as a chi-square with about this many
+# degrees of freedom for each row and component.
+_DEGREES_OF_ESTIMATE = 0.7
 
 
 @public
@@ -40,7 +47,10 @@ class MonitorResult:
 
 @dataclass(frozen=True)
 class ControlChart:
-    """`peak` and `concentration` are those of the C++ `PcaModel`; `rows` is the training weight."""
+    """`peak` and `concentration` are those of the C++ `PcaModel`; `rows` is the training weight.
+
+    `noise` is the deviation of each left-out direction within the columns that vary.
+    """
 
     components: Array
     deviations: Array
@@ -78,45 +88,63 @@ class ControlChart:
 
     def _limits(self, observed: Array, basis: Array) -> tuple[float, float]:
         """`basis` spans the components within the observed entries."""
-        return self._t2_limit(observed), self._q_limit(observed, basis)
+        varies = self.feature_deviations > 0
+        seen = observed & varies
+        if seen.sum() > len(basis):
+            q_limit = self._q_limit(seen, basis[:, varies[observed]])
+        else:  # only a change in a constant column can leave more than rounding
+            q_limit = len(varies) * self.noise**2 if observed.sum() > len(basis) else math.inf
+        return self._t2_limit(seen), q_limit
+
+    @functools.cached_property
+    def _width(self) -> int:
+        return int(np.count_nonzero(self.feature_deviations))
+
+    @functools.cached_property
+    def _held_out(self) -> tuple[Moments, Moments] | None:
+        """Of T², and of Q in units of the training rows' mean."""
+        k, degrees = len(self.components), self.rows - 1
+        left_out = min(self._width, degrees) - k
+        if not k or left_out < 1 or not self.noise:
+            return None
+        leads = (self.deviations / self.noise).clip(1 / _MOST_LEAD, _MOST_LEAD)
+        kept = tuple(leads**2 / (self._width - k))
+        return held_out_moments(kept, left_out, degrees, self.peak, self.concentration)
 
     def _t2_limit(self, observed: Array) -> float:
         """k (n + 1)(n - ddof) / (n (n - k)) F(k, n - k), for a row outside the training set.
 
         Expected scores vary less than true ones, so k counts only what the observed entries reveal.
+        That formula is for a subspace chosen beforehand; along a fitted one, new rows vary less.
         """
         k: float = len(self.components)
-        if k and not observed.all():
+        if k and observed.sum() < self._width:
             loadings = self.components[:, observed] * self.deviations[:, None]
             signals = np.linalg.svd(loadings / self.deviations[0], compute_uv=False) ** 2
             # What is missing of each direction would have been noise alone in a complete row.
-            hidden = (self.noise / self.deviations[0]) ** 2 * np.mean(~observed)
+            hidden = (self.noise / self.deviations[0]) ** 2 * (1 - observed.sum() / self._width)
             k = _rounded(np.sum(signals / (signals + hidden)))
         if k < 0.01:
             return math.inf
         n = self.rows
-        return k * (n + 1) * (n - self.ddof) / (n * (n - k)) * f_quantile(self.alpha, k, n - k)
+        growth, freedom, degrees = (n - 1) / (n - k), k, n - k
+        if self._held_out:
+            (mean, concentration), count = self._held_out[0], len(self.components)
+            if mean / count < _PLAIN_SHRINKAGE * (n - 1) / (n - 1 - count):
+                growth, freedom = mean / count, _rounded(k / max(1, concentration * count))
+                degrees = _rounded(_DEGREES_OF_ESTIMATE * n * count)
+        quantile = f_quantile(self.alpha, freedom, degrees)
+        return k * growth * (n + 1) / n * (n - self.ddof) / (n - 1) * quantile
 
     def _q_limit(self, observed: Array, basis: Array) -> float:
         """Q is a weighted sum of chi-squares. A single one is fitted to three of its moments."""
-        (k, d), n = self.components.shape, self.rows
-        directions = int(observed.sum()) - len(basis)
-        if directions == 0:
-            return math.inf
-        degrees = n - 1 - k
+        k, d, n = len(self.components), self._width, self.rows
+        directions, degrees = int(observed.sum()) - len(basis), n - 1 - k
         # A new row's residual is a prediction error, and so larger than the training rows' were.
-        mean = (
-            (d - k)
-            * self.noise**2
-            * (n - self.ddof)
-            / degrees
-            * (n + 1)
-            / n
-            * (n - 2)
-            / (degrees - 1)
-        )
-        second, third = self._residual_shape(d - k, degrees)
-        if not observed.all():
+        growth, least = self._held_out[1] if self._held_out else (1, 0)
+        mean = (d - k) * self.noise**2 * (n - self.ddof) / (n - 1) * (n + 1) / n * growth
+        second, third = self._residual_shape(d - k, degrees, least)
+        if observed.sum() < d:
             share, narrowing = self._observed_noise(observed, basis)
             wider = min(max(second * narrowing, 1 / directions), 1) / second
             mean, second, third = mean * share, second * wider, third * wider**2
@@ -124,7 +152,9 @@ class ControlChart:
         quantile = f_quantile(self.alpha, freedom, _rounded(degrees / second))
         return float(mean * max(1e-3, 1 + math.sqrt(second * freedom) * (quantile - 1)))
 
-    def _residual_shape(self, directions: int, degrees: float) -> tuple[float, float]:
+    def _residual_shape(
+        self, directions: int, degrees: float, held_out: float
+    ) -> tuple[float, float]:
         """The sums of squares and cubes of the left-out variances, as shares of their total."""
         if directions == 1:
             return 1, 1
@@ -132,7 +162,7 @@ class ControlChart:
         least = peak**2 + (1 - peak) ** 2 / (directions - 1)
         sampled = min(max(self.concentration, least), peak)
         # Sampling spreads the variances out, which adds 1 / degrees to the sum of squares.
-        second = min(1, max(1 / directions, (sampled - 1 / degrees) / (1 - 1 / degrees)))
+        second = min(1, max(1 / directions, held_out, (sampled - 1 / degrees) / (1 - 1 / degrees)))
         peak = min(
             peak, (1 + math.sqrt(max(0, (directions - 1) * (directions * second - 1)))) / directions
         )
@@ -159,7 +189,7 @@ class ControlChart:
         for _ in range(30):
             residual = (1 - 2 * leverages) * noises + np.sum((v * noises) @ v.T @ v * v, axis=0)
             noises = np.clip(noises * target / np.maximum(residual, floor), floor, 100 * target)
-        return np.asarray(noises)
+        return np.asarray(noises * (self.feature_deviations > 0))
 
 
 def _residual_moments(noises: Array, basis: Array) -> tuple[float, float]:
