@@ -44,7 +44,11 @@ def behaviour(model):
     if hasattr(model, "predict"):
         parts.append(model.predict(rows) == LABELS)
     if hasattr(model, "monitor"):
-        parts += [model.monitor(rows).q_limit, model.score_samples(rows), model.correlations_]
+        parts += [
+            model.monitor(rows, training=True).q_limit,
+            model.score_samples(rows),
+            model.correlations_,
+        ]
     return np.concatenate([np.ravel(part) for part in parts])
 
 

@@ -53,12 +53,7 @@ def test_a_file_and_a_pickle_hold_everything(name, path):
 def test_what_each_format_stored_still_opens(answers):
     from_file = rf.load(answers.with_suffix(".rankfold"))
     for model in (from_file, pickle.loads(answers.with_suffix(".pickle").read_bytes())):
-        got, want = behaviour(model), np.loadtxt(answers)
-        if hasattr(model, "monitor") and answers.parent.name == "format1":
-            # These answers have the Q limit of a fixed subspace, which is too low.
-            is_limit = got == model.monitor(TABLE).q_limit[0]
-            want[is_limit] = rf.PCA(2, scale=model.scale).fit(TABLE).monitor(TABLE).q_limit
-        assert_allclose(got, want, rtol=1e-8, atol=1e-11)
+        assert_allclose(behaviour(model), np.loadtxt(answers), rtol=1e-8, atol=1e-11)
 
 
 def test_pickled_results_errors_functions_and_classes_still_open():

@@ -91,3 +91,20 @@ def test_a_constant_column_that_moves_raises_an_alarm(k, rng):
     X = np.c_[rng.normal(size=(200, 4)), np.full(200, 0.3)]
     new = np.array([[0, 0, 0, 0, 0.1 + 0.2], [0, 0, 0, 0, 9]])
     assert rf.PCA(k).fit(X).monitor(new).alarm.tolist() == [False, True]
+
+
+@pytest.mark.parametrize("copies", [1e2, 1e6, 1e12])
+def test_the_limits_settle_as_the_rows_grow(copies, rng):
+    X = rng.normal(size=(50, 6)) * [5, 4, 1, 1, 0.9, 0.8]
+    got, want = (rf.PCA(2).fit(X, sample_weight=w).monitor(X) for w in (copies, 1e4))
+    np.testing.assert_allclose([got.t2_limit, got.q_limit], [want.t2_limit, want.q_limit], 0.01)
+
+
+def test_the_tied_variances_of_a_design_raise_no_alarm():
+    design = np.array(np.meshgrid(*[[-1.0, 1]] * 6)).reshape(6, -1).T
+    assert not rf.PCA(3).fit(design).monitor(design).alarm.any()
+
+
+def test_the_training_rows_of_a_wide_table_have_limits_of_their_own(rng):
+    X = rng.normal(size=(40, 300))
+    assert rf.PCA(8).fit(X).monitor(X, training=True).alarm.mean() < 0.05

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._backend.protocol import PcaFit
-from .._common.arguments import non_negative
+from .._common.arguments import flag, non_negative
 from .._common.arrays import as_vector
 from .._common.conventions import allowed_error, is_constant
 from .._common.memory import require_memory
@@ -124,11 +124,13 @@ class GaussianSubspace(Subspace):
         return float(self.score_samples(X).mean(dtype=float))
 
     @on_snapshot
-    def monitor(self, X: Any, alpha: float = 0.01) -> MonitorResult:
+    def monitor(self, X: Any, alpha: float = 0.01, *, training: bool = False) -> MonitorResult:
         """Hotelling's T² and the residual Q of each row, with control limits for new rows.
 
         On Gaussian data each exceeds its limit with probability ``alpha``. The limits allow
         for the size of the training set and, if the model imputes, for each row's missing entries.
+        Pass ``training=True`` for the rows that the model was fitted to: they lie farther along its
+        components than new rows do, and get the cautious limits of a fixed subspace.
         """
         if not 0 < non_negative("alpha", alpha) < 1:
             raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha}.")
@@ -141,7 +143,7 @@ class GaussianSubspace(Subspace):
             np.abs(rows[:, constants]) / _LAST_BITS, self.mean_[constants], self.components_.dtype
         )
         rows[:, constants] *= ~is_same
-        return self._chart(alpha).statistics(rows, np.isnan(table))
+        return self._chart(alpha, flag("training", training)).statistics(rows, np.isnan(table))
 
     def _filled_by(self, model: Callable[[], Conditional], table: Array, X: Any) -> Array:
         if not self._reading().allow_nan:
@@ -169,7 +171,7 @@ class GaussianSubspace(Subspace):
             noise = deviations[-1]  # no direction is left, so any level will do
         return Conditional(components, deviations, noise)
 
-    def _chart(self, alpha: float) -> ControlChart:
+    def _chart(self, alpha: float, training: bool) -> ControlChart:
         components, deviations, noise = self._resolved()
         rounding = 8 * float(np.finfo(components.dtype).eps) * self._feature_deviations.max()
         return ControlChart(
@@ -182,6 +184,7 @@ class GaussianSubspace(Subspace):
             rows=self._weight,
             ddof=self.ddof,
             alpha=float(alpha),
+            for_training_rows=training,
         )
 
     def _floored_deviations(self) -> tuple[Array, float]:

@@ -46,7 +46,7 @@ def nameless(model: Any) -> Any:
 
 def find_outliers(model: Any, table: Array) -> Outliers:
     """By blocks, since the contributions are as large as the table."""
-    results = (model.monitor(table[rows], ALPHA) for rows in batches(*table.shape))
+    results = (model.monitor(table[rows], ALPHA, training=True) for rows in batches(*table.shape))
     return Outliers(*np.hstack([[r.t2, r.q, r.t2_limit, r.q_limit] for r in results]))
 
 

@@ -21,7 +21,7 @@ import numpy as np
 from .._common.blocks import cached_blocks
 from .._common.types import Array
 
-_HALVINGS = 32
+_HALVINGS = 48
 _TAIL_NODES = 16
 _LEAST_SHARE = 1e-6  # of a node, so that bisection can tell it from the root beside it
 _PARTING = 1e-9  # tied values are moved this far apart, so that a root lies between them

@@ -14,6 +14,8 @@ from .held_out import Moments, held_out_moments
 from .quantiles import f_quantile
 
 _MOST_LEAD = 1e15  # of a component's deviation over the noise, so that high powers stay in range
+_AMPLE_ROWS = 1000  # for each column; with so many, the subspace is as good as fixed
+_LEAST_SHARE_OF_WHITE = 0.25
 _PLAIN_SHRINKAGE = 0.98  # above this, the textbook limit for T² stands
 # The estimated mean of T² itself varies between training sets, as a chi-square with about this many
 # degrees of freedom for each row and component.
@@ -61,6 +63,7 @@ class ControlChart:
     rows: float
     ddof: float
     alpha: float
+    for_training_rows: bool
 
     def statistics(self, rows: Array, missing: Array) -> MonitorResult:
         """Of centred, scaled rows, whose missing entries hold their expectations."""
@@ -102,14 +105,19 @@ class ControlChart:
 
     @functools.cached_property
     def _held_out(self) -> tuple[Moments, Moments] | None:
-        """Of T², and of Q in units of the training rows' mean."""
+        """Of T², and of Q in units of the training rows' mean; or None for a fixed subspace."""
         k, degrees = len(self.components), self.rows - 1
         left_out = min(self._width, degrees) - k
-        if not k or left_out < 1 or not self.noise:
+        is_fixed = self.for_training_rows or degrees > _AMPLE_ROWS * self._width
+        if is_fixed or not k or left_out < 1 or not self.noise:
             return None
         leads = (self.deviations / self.noise).clip(1 / _MOST_LEAD, _MOST_LEAD)
         kept = tuple(leads**2 / (self._width - k))
-        return held_out_moments(kept, left_out, degrees, self.peak, self.concentration)
+        t2, q = held_out_moments(kept, left_out, degrees, self.peak, self.concentration)
+        # No sample overstates a variance more than white noise does. An estimate far below that
+        # comes from tied variances, as in a designed experiment, which sampling did not spread.
+        least = k / (1 + math.sqrt(self._width / degrees)) ** 2
+        return (t2, q) if t2.mean > _LEAST_SHARE_OF_WHITE * least else None
 
     def _t2_limit(self, observed: Array) -> float:
         """k (n + 1)(n - ddof) / (n (n - k)) F(k, n - k), for a row outside the training set.
@@ -141,7 +149,8 @@ class ControlChart:
         k, d, n = len(self.components), self._width, self.rows
         directions, degrees = int(observed.sum()) - len(basis), n - 1 - k
         # A new row's residual is a prediction error, and so larger than the training rows' were.
-        growth, least = self._held_out[1] if self._held_out else (1, 0)
+        regression = (n - 1) / degrees * (n - 2) / (degrees - 1)
+        growth, least = self._held_out[1] if self._held_out else (regression, 0)
         mean = (d - k) * self.noise**2 * (n - self.ddof) / (n - 1) * (n + 1) / n * growth
         second, third = self._residual_shape(d - k, degrees, least)
         if observed.sum() < d:

@@ -55,7 +55,7 @@ def least_squares(a: Array, b: Array, rcond: float | None) -> tuple[Array, Array
         scaled, np.multiply(b, b_units, order="C"), norms * given, a.dtype, max(a.shape)
     )
     noise = live[:0]
-    with np.errstate(over="ignore", under="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         if rcond is None:
             found = _solve(problem, 1 / norms, None, given)
             if not found.has_plain_rank:
