@@ -20,7 +20,8 @@ def pca(X, *, weights=None, scale=False, ddof=1):
     A = centred(X, weights) * np.sqrt(frequencies[:, None] / (frequencies.sum() - ddof))
     # The constant rule: a spread within the rounding of the stored values is none.
     spreads = np.hypot.reduce(A, axis=0) * np.sqrt(1 - ddof / frequencies.sum())
-    A[:, spreads <= np.finfo(np.result_type(X.dtype, np.float32)).eps * np.abs(X[0])] = 0
+    first = np.asarray(X)[0]
+    A[:, spreads <= np.finfo(np.result_type(first, np.float32)).eps * np.abs(first)] = 0
     if scale:
         deviations = np.linalg.norm(A, axis=0)
         A /= np.where(deviations > 0, deviations, 1)
