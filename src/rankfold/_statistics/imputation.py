@@ -31,7 +31,7 @@ def missing_entries(rows: Array, name: str, source: Any) -> Array:
 
 
 def with_gaps(table: Table) -> Array | None:
-    """The table as an array, if it has NaN. Each round refits it, so it must fit in memory."""
+    """The table as an array, if it has NaN. Each round reads it all, so it must fit in memory."""
     if not isinstance(table, Source):
         return table if isinstance(table, np.ndarray) and _has_gaps(table) else None
     if not table.total(Job(_has_gaps, {}, {}), False):
