@@ -1,10 +1,7 @@
 #include "dense/symmetric_eigen.hpp"
 
-#include <optional>
-
 #include "dense/libraries/eigen.hpp"
 #include "dense/libraries/lapack.hpp"
-#include "dense/reductions/tridiagonalisation.hpp"
 
 namespace rankfold {
 namespace {
@@ -12,30 +9,55 @@ namespace {
 // Up to here, setting up bisection costs more than Eigen's whole solution.
 constexpr Index kLargestForEigen = 16;
 
+// Inverse iteration costs in proportion to the vectors, and divide and conquer finds them all. The
+// first is quicker up to this share of them.
+constexpr double kMostShareByIteration = 0.3;
+
 }  // namespace
 
-Eigenpairs largest_eigenpairs(ConstSpan symmetric, Index count,
-                              FunctionRef<Index(const Values&)> vectors_wanted) {
+SymmetricEigensolver::SymmetricEigensolver(ConstSpan symmetric) : matrix_(symmetric) {
   if (symmetric.rows <= kLargestForEigen) {
-    Eigenpairs all = eigen_eigenpairs(symmetric);
-    all.values.resize(count);
-    all.vectors.resize(vectors_wanted(all.values), symmetric.cols);
-    return all;
-  }
-  const double factor = normalising_factor(largest_magnitude(symmetric));
-  const Tridiagonalisation reduction(symmetric, factor);
-  const Values scaled = largest_eigenvalues(reduction.tridiagonal(), count);
-  Eigenpairs pairs{scaled, {}};
-  scale(pairs.values.data(), count, 1 / factor);
-  const Index wanted = vectors_wanted(pairs.values);
-  if (std::optional<Matrix> vectors = eigenvectors(reduction.tridiagonal(), scaled, wanted)) {
-    pairs.vectors = std::move(*vectors);
-    reduction.map_back(pairs.vectors);
+    solved_ = eigen_eigenpairs(symmetric);
   } else {
-    std::optional<Eigenpairs> all = lapack_eigenpairs(symmetric);
-    pairs.vectors = all ? std::move(all->vectors) : eigen_eigenpairs(symmetric).vectors;
-    pairs.vectors.resize(wanted, symmetric.cols);
+    factor_ = normalising_factor(largest_magnitude(symmetric));
+    reduction_.emplace(symmetric, factor_);
   }
+}
+
+Values SymmetricEigensolver::values(Index count) {
+  if (reduction_ && count > count_of(bisected_)) {
+    extend_eigenvalues(reduction_->tridiagonal(), count, bisected_);
+  }
+  const Values& known = reduction_ ? bisected_ : solved_.values;
+  Values leading(known.begin(), known.begin() + count);
+  scale(leading.data(), count, 1 / factor_);
+  return leading;
+}
+
+Eigenpairs SymmetricEigensolver::pairs(Index count) {
+  const Index size = matrix_.rows, with_next = std::min(count + 1, size);
+  if (!reduction_) return {values(with_next), Matrix(solved_.vectors.row_range(0, count))};
+  const Tridiagonal& t = reduction_->tridiagonal();
+  std::optional<Eigenpairs> found;
+  if (double(count) < kMostShareByIteration * double(size)) {
+    extend_eigenvalues(t, with_next, bisected_);
+    found = by_inverse_iteration(t, bisected_, count);
+  }
+  if (!found) found = by_divide_and_conquer(t, with_next);
+  if (found) {
+    scale(found->values.data(), with_next, 1 / factor_);
+    reduction_->map_back(found->vectors.row_range(0, count));
+  } else if (!(found = lapack_eigenpairs(matrix_))) {
+    found = eigen_eigenpairs(matrix_);
+  }
+  found->values.resize(with_next);
+  found->vectors.resize(count, size);
+  return std::move(*found);
+}
+
+Eigenpairs largest_eigenpairs(ConstSpan symmetric, Index count) {
+  Eigenpairs pairs = SymmetricEigensolver(symmetric).pairs(count);
+  pairs.values.resize(count);
   return pairs;
 }
 

@@ -1,18 +1,33 @@
+// The leading eigenpairs of a finite symmetric matrix, each value to within rounding of the
+// largest.
 #pragma once
 
-#include "dense/matrix.hpp"
-#include "runtime/function_ref.hpp"
+#include <optional>
+
+#include "dense/reductions/tridiagonalisation.hpp"
 
 namespace rankfold {
 
-struct Eigenpairs {
-  Values values;   // descending
-  Matrix vectors;  // of the leading values
+// The matrix is reduced once, and then answers any number of questions. It is borrowed.
+class SymmetricEigensolver {
+ public:
+  explicit SymmetricEigensolver(ConstSpan symmetric);
+
+  // The largest, in descending order.
+  Values values(Index count);
+
+  // With the next value too, if there is one.
+  Eigenpairs pairs(Index count);
+
+ private:
+  ConstSpan matrix_;
+  Eigenpairs solved_;  // all of them, if the matrix is tiny
+  double factor_ = 1;
+  std::optional<Tridiagonalisation> reduction_;
+  Values bisected_;  // values of the reduced matrix, as far as they have been asked for
 };
 
-// The `count` largest eigenvalues of a finite symmetric matrix, and vectors for as many of them as
-// `vectors_wanted` asks on seeing those.
-Eigenpairs largest_eigenpairs(ConstSpan symmetric, Index count,
-                              FunctionRef<Index(const Values&)> vectors_wanted);
+// With no value beyond the vectors.
+Eigenpairs largest_eigenpairs(ConstSpan symmetric, Index count);
 
 }  // namespace rankfold

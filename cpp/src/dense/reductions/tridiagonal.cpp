@@ -107,9 +107,44 @@ double residual(const Tridiagonal& t, double value, const double* x) {
   return std::sqrt(squares);
 }
 
-// This can fail on large clusters.
-std::optional<Matrix> by_inverse_iteration(const Tridiagonal& t, const Values& values,
-                                           Index count) {
+// x'T x, whose error is the square of the vector's.
+double rayleigh_quotient(const Tridiagonal& t, const double* x, double* scratch) {
+  const Index size = count_of(t.diagonal);
+  scratch[0] = t.diagonal[0] * x[0];
+  for (Index i = 1; i < size; ++i)
+    scratch[i] = t.diagonal[i] * x[i] + 2 * t.couplings[i] * x[i - 1];
+  return dot(x, scratch, size) / dot(x, x, size);
+}
+
+}  // namespace
+
+void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values) {
+  constexpr int kShifts = kernels::kSturmShifts, kHalvings = 56;
+  const Index size = count_of(t.diagonal), known = count_of(values);
+  if (count <= known) return;
+  values.resize(known + round_up(count - known, kShifts));
+  Values squares(size);
+  for (Index i = 1; i < size; ++i) squares[i] = std::max(t.couplings[i] * t.couplings[i], 1e-280);
+  const double bound = norm_bound(t);
+  const Team team(divide_up(count - known, kShifts),
+                  60.0 * kHalvings * double(size * (count - known)));
+  team.run([&](Index task, int) {
+    double* middles = &values[known + task * kShifts];
+    double half_width = bound / 2, below[kShifts];
+    for (int halving = 0; halving < kHalvings; ++halving, half_width /= 2) {
+      kernels::active().count_below(t.diagonal.data(), squares.data(), size, middles, below);
+      for (int i = 0; i < kShifts; ++i) {
+        const Index smaller_values = size - 1 - (known + task * kShifts + i);
+        middles[i] += Index(below[i]) > smaller_values ? -half_width : half_width;
+      }
+    }
+  });
+  values.resize(std::min(size, count_of(values)));
+  std::sort(values.rbegin(), values.rend());
+}
+
+std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, const Values& values,
+                                               Index count) {
   const Index size = count_of(t.diagonal);
   const double norm = norm_bound(t);
   std::vector<Range> clusters;
@@ -131,11 +166,11 @@ std::optional<Matrix> by_inverse_iteration(const Tridiagonal& t, const Values& v
   for (Index i = 0; i < count; ++i) {
     if (!(residual(t, values[i], vectors.row(i)) <= allowed)) return std::nullopt;
   }
-  return vectors;
+  return Eigenpairs{values, std::move(vectors)};
 }
 
 // A shift makes T diagonally dominant. Then T + shift I = B'B, and B's right vectors are T's.
-std::optional<Matrix> by_divide_and_conquer(const Tridiagonal& t, Index count) {
+std::optional<Eigenpairs> by_divide_and_conquer(const Tridiagonal& t, Index count) {
   const Index size = count_of(t.diagonal);
   double shift = -HUGE_VAL;
   for (Index i = 0; i < size; ++i) shift = std::max(shift, radius(t, i) - t.diagonal[i]);
@@ -148,39 +183,12 @@ std::optional<Matrix> by_divide_and_conquer(const Tridiagonal& t, Index count) {
   }
   Matrix vectors = Matrix::uninitialised(count, size);
   if (!bidiagonal_svd(b, {}, vectors)) return std::nullopt;
-  return vectors;
-}
-
-}  // namespace
-
-Values largest_eigenvalues(const Tridiagonal& t, Index count) {
-  constexpr int kShifts = kernels::kSturmShifts, kHalvings = 56;
-  const Index size = count_of(t.diagonal);
-  Values squares(size), values(round_up(count, kShifts));
-  for (Index i = 1; i < size; ++i) squares[i] = std::max(t.couplings[i] * t.couplings[i], 1e-280);
-  const double bound = norm_bound(t);
-  const Team team(divide_up(count, kShifts), 60.0 * kHalvings * double(size * count));
-  team.run([&](Index task, int) {
-    double* middles = &values[task * kShifts];
-    double half_width = bound / 2, below[kShifts];
-    for (int halving = 0; halving < kHalvings; ++halving, half_width /= 2) {
-      kernels::active().count_below(t.diagonal.data(), squares.data(), size, middles, below);
-      for (int i = 0; i < kShifts; ++i) {
-        const Index smaller_values = size - 1 - (task * kShifts + i);
-        middles[i] += Index(below[i]) > smaller_values ? -half_width : half_width;
-      }
-    }
-  });
-  values.resize(count);
+  // The shift would cost the values some bits, so they come from the vectors.
+  Values values(count), scratch(size);
+  for (Index i = 0; i < count; ++i)
+    values[i] = rayleigh_quotient(t, vectors.row(i), scratch.data());
   std::sort(values.rbegin(), values.rend());
-  return values;
-}
-
-std::optional<Matrix> eigenvectors(const Tridiagonal& t, const Values& values, Index count) {
-  if (5 * count < 2 * count_of(t.diagonal)) {
-    if (std::optional<Matrix> vectors = by_inverse_iteration(t, values, count)) return vectors;
-  }
-  return by_divide_and_conquer(t, count);
+  return Eigenpairs{std::move(values), std::move(vectors)};
 }
 
 }  // namespace rankfold

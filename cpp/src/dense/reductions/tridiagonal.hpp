@@ -14,10 +14,19 @@ struct Tridiagonal {
   Values couplings;
 };
 
-// In descending order, by bisection.
-Values largest_eigenvalues(const Tridiagonal& t, Index count);
+struct Eigenpairs {
+  Values values;   // descending
+  Matrix vectors;  // of the leading values
+};
 
-// The vectors of the first `count` values, or nothing if every iteration stalls.
-std::optional<Matrix> eigenvectors(const Tridiagonal& t, const Values& values, Index count);
+// Goes on, by bisection, until `values` holds at least the `count` largest, in descending order.
+void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values);
+
+// The vectors of the first `count` values. This can fail on large clusters.
+std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, const Values& values,
+                                               Index count);
+
+// The first `count` pairs, or nothing if an iteration stalls.
+std::optional<Eigenpairs> by_divide_and_conquer(const Tridiagonal& t, Index count);
 
 }  // namespace rankfold

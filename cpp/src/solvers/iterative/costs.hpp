@@ -27,6 +27,12 @@ inline double square_svd(double size) {
   return kPerCube * size * size * size;
 }
 
+// Refining some pairs of a square: their products with the others, and their own eigenproblem.
+inline double refinement(double count, double size) {
+  constexpr double kProducts = 4;
+  return kProducts * count * size * size + 2 * tridiagonalisation(count);
+}
+
 // One more vector: its product, its orthogonalisation, and its share of the Rayleigh-Ritz steps.
 inline double lanczos_step(double product, double size, double basis) {
   constexpr double kPerBasisEntry = 5, kPerProjectedEntry = 12, kOverhead = 2e5;

@@ -33,7 +33,7 @@ Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t se
                               {kLanczosBlock, *budget, seed, 0});
     if (pairs.converged) return {std::move(pairs.values), std::move(pairs.vectors)};
   }
-  return largest_eigenpairs(symmetric, count, [&](const Values&) { return count; });
+  return largest_eigenpairs(symmetric, count);
 }
 
 }  // namespace rankfold

@@ -46,7 +46,7 @@ class Descent {
     const Matrix projected = Matrix::uninitialised(end, end);
     dot_rows(images, basis, projected);
     mirror_lower_triangle(projected);
-    Eigenpairs best = largest_eigenpairs(projected, width_, [&](const Values&) { return width_; });
+    Eigenpairs best = largest_eigenpairs(projected, width_);
 
     // The step is the part of the new X outside the old.
     rows_ = std::min(2 * width_, end);

@@ -77,7 +77,7 @@ double KrylovSpace::ritz_flops(Index count) const {
 RitzEstimates KrylovSpace::ritz(Index count) const {
   count = std::min(count, size_);
   const Span h = projected_.block(0, 0, size_, size_);
-  Eigenpairs pairs = largest_eigenpairs(h, count, [&](const Values&) { return count; });
+  Eigenpairs pairs = largest_eigenpairs(h, count);
   // The residual of the Ritz vector s Q is (B s')' N.
   const Matrix leaks = Matrix::uninitialised(count, width_);
   dot_rows(pairs.vectors, coupling(), leaks);

@@ -17,6 +17,16 @@ double allowance(const PcaProblem& problem, const Spectrum& spectrum, double val
   return problem.stable_allowance(value, value_at(spectrum, 0));
 }
 
+bool errors_are_within(const PcaProblem& problem, double share, const Values& values,
+                       const Values& errors, Index count) {
+  for (Index i = 0; i < count; ++i) {
+    const double allowed = share * problem.allowed_error * std::max(values[i], 0.0) +
+                           problem.stable_allowance(values[i], values[0]);
+    if (!(errors[i] <= allowed)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 double value_error(const PcaProblem& problem, const Spectrum& spectrum, Index i) {
@@ -24,14 +34,14 @@ double value_error(const PcaProblem& problem, const Spectrum& spectrum, Index i)
   return spectrum.errors[i] + allowance(problem, spectrum, spectrum.values[i]);
 }
 
+bool meets_rule(const PcaProblem& problem, const EigenEstimates& estimates, double share) {
+  const Index count = std::min(estimates.count(), problem.vectors_needed(estimates.values));
+  return errors_are_within(problem, share, estimates.values, estimates.errors, count);
+}
+
 bool values_meet_rule(const PcaProblem& problem, const Spectrum& spectrum) {
-  for (Index i = 0; i < count_of(spectrum.errors); ++i) {
-    const double value = spectrum.values[i];
-    const double allowed =
-        0.9 * problem.allowed_error * value + allowance(problem, spectrum, value);
-    if (!(spectrum.errors[i] <= allowed)) return false;
-  }
-  return !spectrum.stopped_short;
+  return !spectrum.stopped_short && errors_are_within(problem, kShareForValues, spectrum.values,
+                                                      spectrum.errors, count_of(spectrum.errors));
 }
 
 Leftover leftover_of(const PcaProblem& problem, const Route& route, const Spectrum& spectrum) {

@@ -5,6 +5,13 @@
 
 namespace rankfold {
 
+// The share of the allowed error that a fit may use. The rest is for rounding its results.
+constexpr double kShareForValues = 0.9;
+
+// Whether the values that the problem needs are within this share of the allowed error.
+bool meets_rule(const PcaProblem& problem, const EigenEstimates& estimates,
+                double share = kShareForValues);
+
 bool values_meet_rule(const PcaProblem& problem, const Spectrum& spectrum);
 
 // The sum of squares outside the kept components.

@@ -46,13 +46,24 @@ CentredTable::CentredTable(Passes& table, const TableProfile& table_profile,
     }
     const double gain = centring.factor[j] / frame.factor[j];
     if (std::isinf(deviations[j]) || std::isinf(gain * gain)) refuse_range(j);
-    const double moved = (centring.shift[j] - frame.shift[j]) * frame.factor[j];
-    centring.residue[j] = (frame.residue[j] - moved) * gain;
+    set_residue(j, frame);
     squares.add(moments.squares[j] * gain * gain);
   }
   total = squares.value();
   rank_bound = std::min(varying, weights.positive_rows - options.centre);
   if (tiles) keep_scatter(moments);
+}
+
+void CentredTable::centre_exactly(bool centre) {
+  const PassScope pass;
+  const Centring frame = passes.moments(weights_, centre, std::nullopt).frame;
+  for (Index j = 0; j < profile.cols; ++j) set_residue(j, frame);
+}
+
+// The frame's residue is the mean's distance from the frame's own shift, in its own unit.
+void CentredTable::set_residue(Index j, const Centring& frame) {
+  const double moved = (centring.shift[j] - frame.shift[j]) * frame.factor[j];
+  centring.residue[j] = (frame.residue[j] - moved) * (centring.factor[j] / frame.factor[j]);
 }
 
 void CentredTable::keep_scatter(Moments& moments) {

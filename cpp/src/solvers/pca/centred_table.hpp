@@ -18,6 +18,9 @@ class CentredTable {
   Scatter take_scatter() { return std::move(scatter_); }
   Precision scatter_tiles() const { return scatter_tiles_; }
 
+  // Takes a pass for the mean alone, which float32 tiles leave with their own rounding.
+  void centre_exactly(bool centre);
+
   Standardisation map() const { return {centring.affine(weights_), deviations.data()}; }
 
   Passes& passes;
@@ -29,6 +32,7 @@ class CentredTable {
   Index rank_bound;   // what constant columns and centring leave of the rank
 
  private:
+  void set_residue(Index column, const Centring& frame);
   void keep_scatter(Moments& moments);
 
   const SampleWeights& weights_;

@@ -20,13 +20,18 @@ constexpr const char* kSolverNames[] = {"auto",    "full",       "covariance_eig
 // A share of the variance is taken to need one component in this many.
 constexpr Index kComponentsPerKeptOne = 10;
 
-// float32 tiles resolve variances down to about a hundredth of the largest, and few spectra stay
-// above that for more components than this. On small or narrow tables they save nothing.
+// float32 tiles are known to resolve variances down to about a hundredth of the largest, and few
+// spectra stay above that for more components than this. On small or narrow tables they save
+// nothing.
 constexpr Index kMostCountForFloat32 = 100, kLeastSizeForFloat32 = 17;
 constexpr double kLeastCostForFloat32 = 1e7;
 
-// Squaring resolves singular values down to about this share of the largest.
-constexpr double kSmallestResolved = 0.01;
+// More components need a pass that measures the tiles' error, which only a square of this size
+// repays. With fewer lines than this for each component, even noise has values too small for them.
+constexpr Index kLeastSizeForCheckedFloat32 = 256, kLeastRatioForCheckedFloat32 = 6;
+
+// A pass with all of a table's vectors costs about as much as factorising it, by a rough model.
+constexpr double kRepairsPerFactorisation = 2.5;
 
 // Between these sizes the SVD of a nearly square table is as quick as squaring it.
 constexpr Index kLeastSizeForDirectSvd = 17, kMostSizeForDirectSvd = 512;
@@ -86,7 +91,7 @@ Route RoutePlan::first() const {
 }
 
 std::optional<Route> RoutePlan::after(const Route& failed) {
-  if (failed.tiles == Precision::float32) return Route{failed.solver, failed.side};
+  if (failed.tiles == Precision::float32) return squaring(failed.side, Precision::float64);
   if (table_.remains != Remains::entries || asked_ != PcaSolver::automatic ||
       failed.solver == PcaSolver::full) {
     return std::nullopt;
@@ -98,19 +103,38 @@ std::optional<Route> RoutePlan::after(const Route& failed) {
   }
   has_squared_ = true;
   if (has_iterated_) return factorising();
-  const Index size = table_.size(table_.short_side());
-  return lanczos_within(cost::triangular_factor(table_.entries(), size) +
-                        cost::square_svd(double(size)))
-      .value_or(factorising());
+  return lanczos_within(cost_of_factorising()).value_or(factorising());
 }
 
-Route RoutePlan::squaring(Side side) const {
+double RoutePlan::cost_of_factorising() const {
+  const Side side = table_.short_side();
   const Index size = table_.size(side);
+  return table_.costs(side).reading + cost::triangular_factor(table_.entries(), size) +
+         cost::square_svd(double(size));
+}
+
+Precision RoutePlan::tiles_for(Side side) const {
+  const Index size = table_.size(side), other = table_.size(opposite(side));
+  const bool is_few = likely_count_ <= std::min(size / 2, kMostCountForFloat32);
+  const bool repays_a_check = size >= kLeastSizeForCheckedFloat32 &&
+                              other >= kLeastRatioForCheckedFloat32 * std::min(size, likely_count_);
   const bool narrow = table_.has_float32_tiles && size >= kLeastSizeForFloat32 &&
-                      likely_count_ <= std::min(size / 2, kMostCountForFloat32) &&
-                      table_.costs(side).square > kLeastCostForFloat32;
-  return {side == Side::samples ? PcaSolver::gram : PcaSolver::covariance_eigh, side,
-          narrow ? Precision::float32 : Precision::float64};
+                      table_.costs(side).square > kLeastCostForFloat32 &&
+                      (is_few || repays_a_check);
+  return narrow ? Precision::float32 : Precision::float64;
+}
+
+// A solver that was chosen by name takes no pass beyond its own, unless that saves forming the
+// square again.
+Route RoutePlan::squaring(Side side, Precision tiles) const {
+  Route route{side == Side::samples ? PcaSolver::gram : PcaSolver::covariance_eigh, side, tiles};
+  if (tiles == Precision::float32) {
+    route.repair_budget =
+        table_.costs(side).square + cost::tridiagonalisation(double(table_.size(side)));
+  } else if (asked_ == PcaSolver::automatic && table_.remains == Remains::entries) {
+    route.repair_budget = kRepairsPerFactorisation * cost_of_factorising();
+  }
+  return route;
 }
 
 Route RoutePlan::iterating(PcaSolver solver) const {
@@ -121,16 +145,12 @@ Route RoutePlan::iterating(PcaSolver solver) const {
   return {solver, longer_is_better ? longer : shorter};
 }
 
-// Even for pure noise, singular value k of a table with long side m is only about (m - k) / 4m of
-// the first. So a nearly square table always ends in values that squaring cannot resolve. On a
-// small one, squaring would save no time either.
-bool RoutePlan::squaring_is_futile() const {
+// A nearly square table always ends in small values, which a square has to have repaired.
+bool RoutePlan::svd_is_as_quick() const {
   const auto [short_side, long_side] = std::minmax({table_.rows, table_.cols});
-  const double smallest_expected = double(long_side - likely_count_) / double(4 * long_side);
   const bool nearly_square = 2 * long_side <= 3 * short_side + 32;
-  return smallest_expected < kSmallestResolved ||
-         (nearly_square && short_side >= kLeastSizeForDirectSvd &&
-          short_side <= kMostSizeForDirectSvd && 2 * likely_count_ >= short_side);
+  return nearly_square && short_side >= kLeastSizeForDirectSvd &&
+         short_side <= kMostSizeForDirectSvd && 2 * likely_count_ >= short_side;
 }
 
 std::optional<Route> RoutePlan::lanczos_within(double direct_cost) const {
@@ -144,7 +164,7 @@ std::optional<Route> RoutePlan::lanczos_within(double direct_cost) const {
 }
 
 Route RoutePlan::cheapest() const {
-  if (squaring_is_futile()) return factorising();
+  if (svd_is_as_quick()) return factorising();
   const Route direct = squaring(table_.short_side());
   const Index size = table_.size(direct.side);
   if (size > kSizeThatAlwaysFits &&

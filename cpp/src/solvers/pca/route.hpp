@@ -13,6 +13,8 @@ struct Route {
   Precision tiles = Precision::float64;
   // The passes after which a direct route would have been cheaper, if there is one to turn to.
   std::optional<Index> pass_budget = std::nullopt;
+  // What passes over the table may cost, to repair a square, before the next route is cheaper.
+  double repair_budget = 0;
 };
 
 // The routes of one fit, from the cheapest to the most accurate.
@@ -28,13 +30,16 @@ class RoutePlan {
   double bytes(const Route& route) const;
 
  private:
-  Route squaring(Side side) const;
+  Route squaring(Side side) const { return squaring(side, tiles_for(side)); }
+  Route squaring(Side side, Precision tiles) const;
+  Precision tiles_for(Side side) const;
+  double cost_of_factorising() const;
   Route iterating(PcaSolver solver) const;
   Route factorising() const { return {PcaSolver::full, table_.short_side()}; }
   Route cheapest() const;
   // Lanczos, if it is likely to cost less than this.
   std::optional<Route> lanczos_within(double direct_cost) const;
-  bool squaring_is_futile() const;
+  bool svd_is_as_quick() const;
 
   TableProfile table_;
   PcaSolver asked_;

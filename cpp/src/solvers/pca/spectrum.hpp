@@ -1,11 +1,15 @@
 // The leading eigenpairs of the centred table's scatter, by each route, with their errors.
 #pragma once
 
+#include "dense/small_eigenvalues.hpp"
 #include "solvers/pca/centred_table.hpp"
 #include "solvers/pca/component_count.hpp"
 #include "solvers/pca/route.hpp"
 
 namespace rankfold {
+
+// Solving a square may take this share of the allowed error. The rest is for forming it.
+constexpr double kShareForSolver = 0.5;
 
 struct PcaProblem {
   CentredTable& data;
@@ -19,6 +23,14 @@ struct PcaProblem {
     const double error = stable_error * std::sqrt(largest);
     return error * (2 * std::sqrt(std::max(value, 0.0)) + error);
   }
+
+  // From the leading values. If they do not settle it, the result exceeds their number.
+  Index kept_count(const Values& values) const;
+  // The kept vectors that have any variance, or all that have if the count depends on all.
+  Index vectors_needed(const Values& values) const;
+
+  // It is that of the accuracy rule, whatever `tol` is.
+  RefinementGoal goal(double largest_value) const;
 };
 
 // In the working unit, and only as far as the rank bound: later values are exactly zero.
@@ -36,6 +48,11 @@ struct Spectrum {
   Index passes = 1;
   bool stopped_short = false;
 };
+
+// Keeps as much of the estimates as the problem needs.
+Spectrum spectrum_of(const PcaProblem& problem, EigenEstimates estimates);
+
+double leakage_of(const Spectrum& spectrum, const Values& residuals);
 
 Spectrum solve(const PcaProblem& problem, const Route& route);
 

@@ -106,7 +106,10 @@ def _by_squaring(problem: Problem, square: Square, of_samples: bool) -> Spectrum
 
 
 def _polished(problem: Problem, square: Square, found: Spectrum) -> Spectrum:
-    """Small values as Rayleigh quotients, for the reason that `polish_values` gives in the core."""
+    """Small values as Rayleigh quotients v'Sv, which round only as the columns that v lies in do.
+
+    A coupling c = u'Sv with another vector moves one by only c^2 over their gap.
+    """
     vectors, errors, count = found.vectors, found.errors, len(found.vectors)
     short = np.flatnonzero(errors > problem.allowed_error / 2 * found.values[:count])
     rounding = square.rounding + rounding_level(len(square.squares))

@@ -1,0 +1,98 @@
+#include "solvers/pca/formed_square.hpp"
+
+#include <numeric>
+
+#include "runtime/progress.hpp"
+#include "solvers/conventions.hpp"
+
+namespace rankfold {
+namespace {
+
+// The working unit of float32 data may be beyond float32. It is safe up to this power of two.
+constexpr double kMostExponentForFloat32 = 100;
+
+// On coarsely quantised data many entries round alike. That was seen to move a value by up to a
+// tenth of the rounding times the largest value, and twice as much is charged.
+constexpr double kShareRoundingAlike = 0.2;
+
+}  // namespace
+
+FormedSquare::FormedSquare(CentredTable& data, const Route& route)
+    : full_size_(data.profile.size(route.side)) {
+  if (route.side == Side::features) {
+    tiles = data.scatter_tiles();
+    scatter_ = data.take_scatter();
+    leave_out_constant_columns(data.centring.factor);
+  } else {
+    const PassScope pass;
+    const bool is_in_range = std::abs(std::log2(data.unit)) < kMostExponentForFloat32;
+    tiles = is_in_range ? route.tiles : Precision::float64;
+    scatter_ = data.passes.gram(data.map(), tiles);
+  }
+  trace_ = std::accumulate(scatter_.squares.begin(), scatter_.squares.end(), 0.0);
+}
+
+void FormedSquare::leave_out_constant_columns(const Values& factors) {
+  if (std::find(factors.begin(), factors.end(), 0.0) == factors.end()) return;
+  for (Index j = 0; j < full_size_; ++j) {
+    if (factors[j] > 0) varying_.push_back(j);
+  }
+  const Index count = count_of(varying_);
+  for (Index i = 0; i < count; ++i) {
+    scatter_.squares[i] = scatter_.squares[varying_[i]];
+    double *target = scatter_.products.row(i), *source = scatter_.products.row(varying_[i]);
+    for (Index j = 0; j < count; ++j) target[j] = source[varying_[j]];
+  }
+  scatter_.squares.resize(count);
+  scatter_.products.resize(count, count);
+}
+
+Matrix FormedSquare::expanded(Matrix vectors) const {
+  if (varying_.empty()) return vectors;
+  Matrix full(vectors.rows(), full_size_);
+  for (Index i = 0; i < vectors.rows(); ++i) {
+    for (Index j = 0; j < size(); ++j) full(i, varying_[j]) = vectors(i, j);
+  }
+  return full;
+}
+
+Matrix FormedSquare::compacted(Matrix vectors) const {
+  for (Index i = 0; i < vectors.rows(); ++i) {
+    for (Index j = 0; j < count_of(varying_); ++j) vectors(i, j) = vectors(i, varying_[j]);
+  }
+  vectors.resize(vectors.rows(), size());
+  return vectors;
+}
+
+double FormedSquare::spread(const double* vector) const {
+  double sums[2] = {};  // independent chains
+  for (Index j = 0; j < size(); ++j) sums[j % 2] += vector[j] * vector[j] * scatter_.squares[j];
+  return sums[0] + sums[1];
+}
+
+// Entry (j, k) is off by at most d sqrt(S_jj S_kk). For a pair (l, v), with q = sum v_j^2 S_jj:
+//  - errors that act together scale l by 1 + d, and unrelated ones move it by about d q;
+//  - entries that round alike move it by a share of d l_1;
+//  - all of that together is at most d times the square of v's reach, which is far less if v lies
+//  in
+//    columns of a small unit;
+//  - rounding the entries of A as they are packed adds eps sqrt(l q).
+void FormedSquare::charge_rounding(EigenEstimates& estimates) const {
+  const double d = scatter_.rounding, alike = kShareRoundingAlike * d * estimates.values[0];
+  Values roots = scatter_.squares;
+  for (double& root : roots) root = std::sqrt(root);
+  double modelled = 0;
+  for (Index i = 0; i < estimates.count(); ++i) {
+    const double *v = estimates.vectors.row(i), value = std::max(estimates.values[i], 0.0);
+    const double q = spread(v), reach = reach_of(v, roots);
+    const double packing = 2 * epsilon_of(tiles) * std::sqrt(value * q);
+    modelled = alike + d * (value + 2 * q);
+    estimates.errors[i] += packing + std::min(modelled, d * reach * reach);
+    estimates.residuals[i] +=
+        packing + std::min(alike + d * std::sqrt(q * trace_), d * reach * std::sqrt(trace_));
+  }
+  // The vectors left out are taken to be like the last, but nothing is known of their reach.
+  if (estimates.count() < size()) estimates.beyond += modelled;
+}
+
+}  // namespace rankfold

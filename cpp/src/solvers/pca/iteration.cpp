@@ -1,0 +1,80 @@
+#include "solvers/pca/iteration.hpp"
+
+#include <numeric>
+
+#include "solvers/iterative/eigenpairs.hpp"
+#include "solvers/pca/probed_operator.hpp"
+
+namespace rankfold {
+
+RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double tolerance,
+                  LanczosOptions options) {
+  options.seed = problem.options.seed;
+  options.look_past_below = problem.data.rank_bound;
+  const auto goal = [&](const Values& values) {
+    const Index count = problem.vectors_needed(values);
+    const auto end = values.begin() + std::min(count, count_of(values));
+    // The little that nearly low-rank data leave over is only right if the vectors are.
+    const bool little_left = std::accumulate(values.begin(), end, 0.0) >
+                             problem.data.total * (1 - 1e4 * tolerance * tolerance - 1e-11);
+    return LanczosGoal{count, little_left && problem.options.tol == 0 ? 0 : tolerance};
+  };
+  return iterated_eigenpairs(op, problem.options.solver, goal, options);
+}
+
+EigenEstimates estimates_of(const PcaProblem& problem, RitzPairs pairs) {
+  const Index count = pairs.vectors.rows(), known = count_of(pairs.values);
+  const double next = count < known ? std::max(pairs.values[count], 0.0) : 0;
+  Values errors(count), residuals(count);
+  for (Index i = 0; i < count; ++i) {
+    // A Ritz value's error is at most its residual, and the square of that over the gap to the
+    // values left out, once that gap can be trusted.
+    const double value = std::max(pairs.values[i], 0.0), residual = pairs.residuals[i];
+    const double squared = shift_by_coupling(residual, value - next);
+    errors[i] = pairs.rounding[i] + (pairs.converged ? std::min(residual, 4 * squared) : residual);
+    residuals[i] = pairs.rounding[i] + residual;
+    // Close values need not be resolved, so each may stand for a larger one within its reach.
+    const double reach = reach_of_residual(pairs.vectors.cols()) * residual;
+    const auto is_near = [&](Index j) {
+      return j >= 0 && j < known && std::abs(pairs.values[j] - pairs.values[i]) < reach;
+    };
+    if (is_near(i - 1) || is_near(i + 1)) {
+      errors[i] = std::max(errors[i], std::min(reach, problem.allowed_error / 2 * value));
+    }
+  }
+  const double beyond = count < known ? next + pairs.residuals[count] + pairs.rounding[count] : 0;
+  return {std::move(pairs.values), std::move(pairs.vectors), std::move(errors),
+          std::move(residuals), beyond};
+}
+
+// "randomized" is the same iteration with a block as wide as the whole sketch. After q + 2 passes
+// its space holds that of a sketch with q power iterations.
+Spectrum by_iteration(const PcaProblem& problem, const Route& route) {
+  CentredTable& data = problem.data;
+  const Index size = data.profile.size(route.side);
+  const PcaOptions& asked = problem.options;
+  LanczosOptions options;
+  options.max_passes = asked.max_iter.value_or(route.pass_budget.value_or(0));
+  if (route.pass_budget) options.max_passes = std::min(options.max_passes, *route.pass_budget);
+  if (route.solver == PcaSolver::randomized) {
+    options.block = std::min(problem.count.fixed().value_or(kLanczosBlock), size) +
+                    std::min(asked.n_oversamples, size);
+    if (asked.iterated_power) options.max_passes = *asked.iterated_power + 2;
+  }
+  const bool by_name = asked.solver != PcaSolver::automatic;
+  const auto square = data.passes.square(data.map(), route.side);
+  ProbedOperator op(*square);
+  RitzPairs pairs =
+      iterate(problem, op, by_name && asked.tol == 0 ? 0 : problem.allowed_error / 2, options);
+  const Index passes = pairs.passes;
+  const bool converged = pairs.converged;
+  const Values residuals = pairs.residuals;
+  Spectrum spectrum = spectrum_of(problem, estimates_of(problem, std::move(pairs)));
+  spectrum.leakage = leakage_of(spectrum, residuals);
+  spectrum.tail_squares = op.squares_outside(spectrum.vectors);
+  spectrum.passes = passes;
+  spectrum.stopped_short = !converged;
+  return spectrum;
+}
+
+}  // namespace rankfold

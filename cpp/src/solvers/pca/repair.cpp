@@ -1,0 +1,179 @@
+// A'(A v) rounds far less than a formed A'A does: in a direction of singular value s, by eps s_1 s
+// and not by eps s_1^2. There are two ways to use that:
+//   measuring   eight random vectors show how much the square really lost. The model of float32
+//               tiles must allow for the worst table, and most lose far less.
+//   refining    the images of the doubtful vectors give their values and directions anew, as in
+//               dense/small_eigenvalues.hpp.
+#include "solvers/pca/repair.hpp"
+
+#include "dense/products.hpp"
+#include "dense/random.hpp"
+#include "runtime/progress.hpp"
+#include "solvers/conventions.hpp"
+#include "solvers/iterative/costs.hpp"
+#include "solvers/pca/accuracy.hpp"
+
+namespace rankfold {
+namespace {
+
+constexpr Index kProbes = kernels::kFewVectors;
+
+// The root mean square of that many probes is seldom less than half of what it estimates.
+constexpr double kProbeMargin = 2;
+
+// A value that is within this many typical errors of zero is weighted as if it were that large, so
+// that its noise does not drown the others' measurements.
+constexpr double kLeastWeightedErrors = 1e4;
+
+// The columns' deviations come from the same float32 tiles, and are right to this many roundings.
+// Probes cannot see that, since they use the same deviations.
+constexpr double kRoundingsOfScale = 2;
+
+// Each round gains several digits, so a value that is still in doubt after these will stay so.
+constexpr int kMostRounds = 4;
+
+class Repair {
+ public:
+  Repair(const PcaProblem& problem, const Route& route, const FormedSquare& square,
+         EigenEstimates& estimates)
+      : problem_(problem),
+        side_(route.side),
+        square_(square),
+        estimates_(estimates),
+        goal_(problem.goal(estimates.values[0])),
+        budget_(route.repair_budget) {}
+
+  void run() {
+    const bool is_narrow = square_.tiles == Precision::float32;
+    if (is_narrow && doubtful_count() > kProbes && can_afford(kProbes)) measure();
+    for (int round = 0; round < kMostRounds && !meets_rule(problem_, estimates_); ++round) {
+      if (!stands_clear() || !can_afford(doubtful_count())) return;
+      if (is_narrow) centre_exactly_if_needed();
+      refine();
+    }
+  }
+
+ private:
+  Index doubtful_count() const { return estimates_.count() - first_doubtful(estimates_, goal_); }
+
+  // Refinement stays within the vectors that are known, so it cannot help a value that one of the
+  // others may exceed.
+  bool stands_clear() const {
+    const Index last = problem_.vectors_needed(estimates_.values) - 1;
+    return estimates_.count() == square_.size() || estimates_.values[last] > estimates_.beyond;
+  }
+
+  bool can_afford(Index vectors) {
+    budget_ -= problem_.data.profile.costs(side_).of_vectors(std::max(vectors, kProbes)) +
+               cost::refinement(double(vectors), double(square_.size()));
+    return budget_ >= 0;
+  }
+
+  Matrix exact_images(ConstSpan vectors) const {
+    const PassScope pass;
+    const Matrix full = square_.expanded(Matrix(vectors));
+    Matrix images = Matrix::uninitialised(full.rows(), full.cols());
+    problem_.data.passes.square(problem_.data.map(), side_)->apply(full, images);
+    return square_.compacted(std::move(images));
+  }
+
+  // In the basis of the vectors, the exact square is diag(l) + E. A probe z has entry +-w_j along
+  // vector j, with w_j = 1 / sqrt(l_j), and random entries of the last weight along the rest. Then
+  // the mean of (E z)_i^2 is the sum over j of (E_ij w_j)^2. So it bounds E_ii, which is the error
+  // of value i, and with it the couplings to the neighbours that turn its vector.
+  void measure() {
+    const Index count = estimates_.count();
+    Values weights(count);
+    for (Index i = 0; i < count; ++i) {
+      const double least = kLeastWeightedErrors * square_.typical_error(estimates_.vectors.row(i));
+      weights[i] = 1 / std::sqrt(std::max(estimates_.values[i], least));
+    }
+    const Matrix probes = weighted_probes(weights);
+    const Matrix along = Matrix::uninitialised(kProbes, count);
+    const Matrix images = Matrix::uninitialised(kProbes, count);
+    dot_rows(probes, estimates_.vectors, along);
+    dot_rows(exact_images(probes), estimates_.vectors, images);
+    for (Index i = 0; i < count; ++i) {
+      double squares = 0;
+      for (Index p = 0; p < kProbes; ++p) {
+        const double seen = images(p, i) - estimates_.values[i] * along(p, i);
+        squares += seen * seen;
+      }
+      const double measured = kProbeMargin * std::sqrt(squares / kProbes) / weights[i];
+      estimates_.errors[i] = std::min(estimates_.errors[i], measured + error_of_map(i));
+      estimates_.residuals[i] = std::min(estimates_.residuals[i], measured + error_of_map(i));
+    }
+    allow_for_reordering(estimates_);
+  }
+
+  Matrix weighted_probes(const Values& weights) const {
+    const Index count = estimates_.count(), size = square_.size();
+    Random random(problem_.options.seed);
+    const auto with_random_sign = [&](double x) { return std::copysign(x, random.uniform()); };
+    Matrix probes(kProbes, size);
+    for (Index p = 0; count < size && p < kProbes; ++p) {
+      for (Index j = 0; j < size; ++j) probes(p, j) = with_random_sign(weights.back());
+    }
+    const Matrix along = Matrix::uninitialised(kProbes, count);
+    dot_rows(probes, estimates_.vectors, along);
+    for (Index p = 0; p < kProbes; ++p) {
+      for (Index i = 0; i < count; ++i) along(p, i) = with_random_sign(weights[i]) - along(p, i);
+    }
+    multiply(along, estimates_.vectors, probes, Update::add);
+    return probes;
+  }
+
+  // No pass can see this, since each goes through the same map.
+  double error_of_map(Index i) const {
+    return kRoundingsOfScale * epsilon_of(Precision::float32) * std::abs(estimates_.values[i]) +
+           error_of_mean();
+  }
+
+  // A mean that is off by m adds n (m'v)^2 to a value. From float32 tiles, m is within a rounding
+  // of each column's deviation.
+  double error_of_mean() const {
+    const double rounding = epsilon_of(Precision::float32);
+    return has_exact_mean_ || side_ == Side::samples ? 0
+                                                     : rounding * rounding * problem_.data.total;
+  }
+
+  void centre_exactly_if_needed() {
+    if (goal_.is_met(estimates_.values[estimates_.count() - 1], error_of_mean())) return;
+    problem_.data.centre_exactly(problem_.options.centre);
+    has_exact_mean_ = true;
+  }
+
+  void refine() {
+    const Index first = first_doubtful(estimates_, goal_), doubtful = estimates_.count() - first;
+    const ConstSpan rows = estimates_.vectors.row_range(first, doubtful);
+    const Matrix images = exact_images(rows);
+    // The second product rounds in proportion to the length of the first, |A v|.
+    Values rounding(doubtful);
+    for (Index i = 0; i < doubtful; ++i) {
+      const double squares = std::abs(dot(rows.row(i), images.row(i), rows.cols));
+      rounding[i] = 2 * kEpsilon * std::sqrt(estimates_.values[0]) * std::sqrt(squares);
+    }
+    refine_from(first, images, rounding, goal_, estimates_);
+    for (Index i = first; square_.tiles == Precision::float32 && i < estimates_.count(); ++i) {
+      estimates_.errors[i] += error_of_map(i);
+    }
+    allow_for_reordering(estimates_);
+  }
+
+  const PcaProblem& problem_;
+  Side side_;
+  const FormedSquare& square_;
+  EigenEstimates& estimates_;
+  RefinementGoal goal_;
+  double budget_;
+  bool has_exact_mean_ = false;
+};
+
+}  // namespace
+
+void repair(const PcaProblem& problem, const Route& route, const FormedSquare& square,
+            EigenEstimates& estimates) {
+  if (!meets_rule(problem, estimates)) Repair(problem, route, square, estimates).run();
+}
+
+}  // namespace rankfold

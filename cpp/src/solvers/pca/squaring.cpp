@@ -1,0 +1,107 @@
+// Squaring is the quickest route, and the one that loses small values. So it is checked, and only
+// what it lost is repaired:
+//   1. form S, and leave out its constant columns
+//   2. solve it; an eigensolver gives every value to within rounding of the largest
+//   3. refine the values for which that is not enough, from S itself   dense/small_eigenvalues.hpp
+//   4. add to each error what the rounding of S can have cost
+//   5. take narrow passes over the table for the values still in doubt                  repair.cpp
+#include "solvers/pca/squaring.hpp"
+
+#include <numeric>
+
+#include "runtime/progress.hpp"
+#include "solvers/conventions.hpp"
+#include "solvers/iterative/costs.hpp"
+#include "solvers/pca/accuracy.hpp"
+#include "solvers/pca/formed_square.hpp"
+#include "solvers/pca/iteration.hpp"
+#include "solvers/pca/repair.hpp"
+
+namespace rankfold {
+namespace {
+
+// A value's error can be bounded more closely only if it stands clear of the vectors left out. This
+// many more vectors than are kept make that gap.
+constexpr Index kGuardVectors = 8;
+
+// Lanczos solves a square of float32 tiles to this residual, which is about their own rounding.
+constexpr double kToleranceForFloat32 = 1e-7;
+
+// The share of its squared norm below which what is left of S is lost in the subtraction.
+constexpr double kLeastTailShare = 1e-13;
+
+std::optional<EigenEstimates> by_lanczos(const PcaProblem& problem, const FormedSquare& square) {
+  const std::optional<Index> count = problem.count.fixed();
+  const auto budget =
+      count ? cost::matrix_pass_budget(square.size(), *count, square.tiles) : std::nullopt;
+  if (!budget) return std::nullopt;
+  SymmetricMatrixOperator op(square.matrix());
+  LanczosOptions options;
+  options.max_passes = *budget;
+  RitzPairs pairs =
+      iterate(problem, op, square.tiles == Precision::float32 ? kToleranceForFloat32 : 0, options);
+  if (!pairs.converged) return std::nullopt;
+  return estimates_of(problem, std::move(pairs));
+}
+
+// The values that settle how many vectors are needed. A share is looked for in growing batches.
+Values deciding_values(const PcaProblem& problem, SymmetricEigensolver& solver) {
+  constexpr Index kFirstBatch = 32;
+  const Index rank = problem.data.rank_bound;
+  if (problem.count.fixed() || problem.count.needs_whole_spectrum()) return {};
+  Values values = solver.values(std::min(rank, kFirstBatch));
+  while (problem.vectors_needed(values) > count_of(values)) {
+    values = solver.values(problem.vectors_needed(values));
+  }
+  return values;
+}
+
+EigenEstimates by_reduction(const PcaProblem& problem, const FormedSquare& square) {
+  SymmetricEigensolver solver(square.matrix());
+  const Index size = square.size();
+  const Index needed = problem.vectors_needed(deciding_values(problem, solver));
+  Index count = std::min(size, needed + kGuardVectors);
+  if (square.tiles == Precision::float64 && count < size) {
+    const Values values = solver.values(needed + 1);
+    if (problem.goal(values[0]).is_met(values[needed - 1], rounding_level(size) * values[0])) {
+      count = needed;
+    } else if (double(needed) + cost::likely_basis(needed, Precision::float64) >= double(size)) {
+      count = size;  // which leaves nothing to stand clear of, and costs less than Lanczos would
+    }
+  }
+  return estimates_of(solver.pairs(count));
+}
+
+double squares_beyond(const FormedSquare& square, const Spectrum& spectrum) {
+  if (spectrum.kept >= square.size()) return 0;
+  const ConstSpan s = square.matrix();
+  const Index kept = std::min(spectrum.kept, count_of(spectrum.values));
+  double squares = -dot(spectrum.values.data(), spectrum.values.data(), kept);
+  for (Index i = 0; i < s.rows; ++i) squares += dot(s.row(i), s.row(i), s.cols);
+  // Where that cancels, the left-over variance is taken to be even.
+  return squares < kLeastTailShare * spectrum.values[0] * spectrum.values[0] ? 0 : squares;
+}
+
+}  // namespace
+
+Spectrum by_squaring(const PcaProblem& problem, const Route& route) {
+  const FormedSquare square(problem.data, route);
+  std::optional<EigenEstimates> iterated = by_lanczos(problem, square);
+  EigenEstimates estimates = iterated ? std::move(*iterated) : by_reduction(problem, square);
+  const RefinementGoal goal = problem.goal(estimates.values[0]);
+  if (!meets_rule(problem, estimates, kShareForSolver)) {
+    refine_by_matrix(square.matrix(), goal, estimates);
+  }
+  square.charge_rounding(estimates);
+  allow_for_reordering(estimates);
+  repair(problem, route, square, estimates);
+
+  estimates.vectors = square.expanded(std::move(estimates.vectors));
+  Spectrum spectrum = spectrum_of(problem, std::move(estimates));
+  spectrum.leakage = leakage_of(spectrum, spectrum.residuals);
+  spectrum.tail_squares = squares_beyond(square, spectrum);
+  spectrum.total_error = square.error_of_trace();
+  return spectrum;
+}
+
+}  // namespace rankfold

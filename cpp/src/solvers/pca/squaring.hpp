@@ -1,0 +1,10 @@
+// The routes that form A'A or A A', and solve that.
+#pragma once
+
+#include "solvers/pca/spectrum.hpp"
+
+namespace rankfold {
+
+Spectrum by_squaring(const PcaProblem& problem, const Route& route);
+
+}  // namespace rankfold
