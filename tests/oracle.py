@@ -2,6 +2,7 @@
 
 import mpmath
 import numpy as np
+from numpy.testing import assert_allclose
 
 EPS = np.finfo(float).eps
 
@@ -59,3 +60,27 @@ def follows_sign_rule(rows):
     magnitudes = np.abs(rows)
     deciding = np.argmax(magnitudes >= magnitudes.max(-1, keepdims=True) * (1 - 1e-6), -1)
     return bool(np.all(np.take_along_axis(rows, deciding[..., None], -1) > 0))
+
+
+def assert_exact_and_honest(model, X, weights=None):
+    k, accuracy = model.n_components_, model.accuracy_
+    variances, axes = pca(X, weights=weights, scale=model.scale, ddof=model.ddof)
+    rounding = svd_rounding(variances, X.shape)
+    assert accuracy.converged
+
+    error = np.abs(model.explained_variance_ - variances[:k]) - rounding[:k]
+    assert np.all(error <= allowed_error(X.dtype) * variances[:k])
+    assert np.all(error <= accuracy.variance_error * variances[:k])
+
+    gaps = -np.diff([np.inf, *variances, 0])
+    nearest = np.minimum(gaps[:k], gaps[1 : k + 1]).clip(1e-200)
+    oracle_angles = np.r_[rounding[0], rounding][:k] / nearest
+    assert np.all(angles(model.components_, axes[:k]) <= accuracy.angle_error + oracle_angles)
+    assert_allclose(
+        model.components_ @ model.components_.T, np.eye(k), atol=500 * np.finfo(X.dtype).eps
+    )
+    assert follows_sign_rule(model.components_)
+
+    degrees = (len(X) if weights is None else weights.sum()) - model.ddof
+    left_over = model.residual_sum_of_squares_ / degrees
+    assert_allclose(left_over, variances[k:].sum(), rtol=1e-3, atol=rounding[k:].sum())

@@ -10,37 +10,11 @@ from sklearn.datasets import load_digits
 import oracle
 import rankfold as rf
 from matrices import SPECTRA, decaying, with_deviations
+from oracle import assert_exact_and_honest
 
 SOLVERS = ["auto", "full", "covariance_eigh", "gram", "lanczos", "randomized", "gradient"]
 SQUARING = ["covariance_eigh", "gram", "gradient"]
 DTYPES = [np.float64, np.float32]
-
-
-def assert_exact_and_honest(model, X, weights=None):
-    k, accuracy = model.n_components_, model.accuracy_
-    variances, axes = oracle.pca(X, weights=weights, scale=model.scale, ddof=model.ddof)
-    rounding = oracle.svd_rounding(variances, X.shape)
-    assert accuracy.converged
-
-    error = np.abs(model.explained_variance_ - variances[:k]) - rounding[:k]
-    assert np.all(error <= oracle.allowed_error(X.dtype) * variances[:k])
-    assert np.all(error <= accuracy.variance_error * variances[:k])
-
-    gaps = -np.diff([np.inf, *variances, 0])
-    oracle_angles = np.r_[rounding[0], rounding][:k] / np.minimum(gaps[:k], gaps[1 : k + 1]).clip(
-        1e-300
-    )
-    assert np.all(
-        oracle.angles(model.components_, axes[:k]) <= accuracy.angle_error + oracle_angles
-    )
-    assert_allclose(
-        model.components_ @ model.components_.T, np.eye(k), atol=500 * np.finfo(X.dtype).eps
-    )
-    assert oracle.follows_sign_rule(model.components_)
-
-    degrees = (len(X) if weights is None else weights.sum()) - model.ddof
-    left_over = model.residual_sum_of_squares_ / degrees
-    assert_allclose(left_over, variances[k:].sum(), rtol=1e-3, atol=rounding[k:].sum())
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -168,10 +142,10 @@ def test_power_iteration_warns_on_a_tight_cluster(rng):
         assert not rf.PCA(1, svd_solver="power").fit(X).accuracy_.converged
 
 
-def test_auto_leaves_the_covariance_when_small_variances_are_wanted(rng):
+def test_auto_goes_beyond_the_covariance_when_small_variances_are_wanted(rng):
     X = with_deviations(rng, 500, 6, np.logspace(0, -8, 6))
     assert rf.PCA(1).fit(X).solver_ == "covariance_eigh"
-    assert rf.PCA(6).fit(X).solver_ == "full"
+    assert_exact_and_honest(rf.PCA(6).fit(X), X)
 
 
 def test_estimates_are_small_enough_to_use(rng):
