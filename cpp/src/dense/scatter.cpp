@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "dense/random.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/team.hpp"
 
@@ -10,8 +11,19 @@ namespace rankfold {
 namespace {
 
 constexpr Index kPanelUnit = 48;  // whole panels on every instruction set
-constexpr Index kLeastChunkRows = 1024;
-constexpr Index kMostTasks = 128;
+
+// Adding a task's square to the total takes as long as summing a hundred rows. So chunks are short
+// only while that is needed to make enough tasks.
+constexpr Index kShortChunkRows = 1024, kEnoughTasks = 32;
+constexpr Index kLongChunkRows = 8192, kMostTasks = 128;
+
+// Where a table has few distinct values, the same products round the same way in every block, and
+// those errors add up. So each block of floats is multiplied by a gain of its own, between 1 and 2,
+// which is taken off again in float64. The blocks' errors are then unrelated, and average out.
+template <class T>
+T gain_of_block(Range rows) {
+  return std::is_same_v<T, float> ? T(1 + std::abs(Random(rows.first).uniform())) : 1;
+}
 
 // A task takes one chunk of rows and one pair of column groups, and sums it from zero. Tasks are
 // then added in order, so the partition alone fixes the rounding.
@@ -30,7 +42,11 @@ class ScatterPass {
         pairs_.emplace_back(left, right);
       }
     }
-    chunks_ = count_parts(n, kLeastChunkRows, kMostTasks / count_of(pairs_));
+    // A task waits for those before it to be merged, so equal ones run side by side. The short
+    // ones on the diagonal come last.
+    std::stable_partition(pairs_.begin(), pairs_.end(), [](auto p) { return p.first != p.second; });
+    chunks_ = std::max(count_parts(n, kShortChunkRows, kEnoughTasks / count_of(pairs_)),
+                       count_parts(n, kLongChunkRows, kMostTasks / count_of(pairs_)));
   }
 
   Scatter run() {
@@ -54,7 +70,7 @@ class ScatterPass {
   };
 
   std::pair<Range, Range> column_groups(Index task) const {
-    const auto [left, right] = pairs_[task % count_of(pairs_)];
+    const auto [left, right] = pairs_[task / chunks_];
     return {table_.all_cols().part(left, groups_, kPanelUnit),
             table_.all_cols().part(right, groups_, kPanelUnit)};
   }
@@ -69,18 +85,19 @@ class ScatterPass {
     const auto& kernel = kernels::typed<T>();
     const auto [left, right] = column_groups(task);
     const bool diagonal = left.first == right.first;
-    const Range chunk = table_.all_rows().part(task / count_of(pairs_), chunks_, 16);
+    const Range chunk = table_.all_rows().part(task % chunks_, chunks_, 16);
     for (Index start = chunk.first; start < chunk.end(); start += depth_) {
       checkpoint();
       const Range rows = chunk.from(start, depth_);
-      const auto b = table_.pack_panels(rows, right, own.panels.data());
+      const T gain = gain_of_block<T>(rows);
+      const auto b = table_.pack_panels(rows, right, own.panels.data(), gain);
       if (diagonal) {
         kernel.add_column_totals(b, table_.row_weights<T>(rows),
                                  {own.totals.row(0), own.totals.row(1), own.totals.row(2)});
       }
       if (!with_products_) continue;
       const auto a =
-          diagonal ? b : table_.pack_panels(rows, left, own.panels.data() + depth_ * width_);
+          diagonal ? b : table_.pack_panels(rows, left, own.panels.data() + depth_ * width_, gain);
       // Tiles are 8 columns wide at least, and those on the diagonal are computed whole.
       const Index width = diagonal ? round_up(right.count, 8) / 2 + 4 : right.count;
       const double fmas = double(rows.count * round_up(left.count, 8) * width);
@@ -114,7 +131,7 @@ class ScatterPass {
   }
 
   // Rounding is measured, not modelled: on data with few distinct values it is biased, and grows
-  // with the depth of a block instead of averaging out. The diagonal gives d samples of it.
+  // with the depth of a block. The diagonal gives d samples of it.
   void finish_products() {
     const Matrix& products = result_.products;
     mirror_lower_triangle(products);

@@ -44,12 +44,13 @@ const T* Table::row_weights(Range rows) const {
 }
 
 template <class T>
-void Table::pack(Range rows, Range cols, T* target, Index stride, Index panel_stride) const {
+void Table::pack(Range rows, Range cols, T* target, Index stride, Index panel_stride,
+                 T gain) const {
   const auto pack_from = [&](auto data) {
     using In = std::remove_const_t<std::remove_pointer_t<decltype(data.data)>>;
     kernels::pack(kernels::Pack<In, T>{&data(rows.first, cols.first), rows.count, cols.count,
                                        data.row_stride, data.col_stride, affine<T>(rows, cols),
-                                       features_are_rows_, target, stride, panel_stride});
+                                       features_are_rows_, target, stride, panel_stride, gain});
   };
   if constexpr (std::is_same_v<T, float>) {
     pack_from(single_);
@@ -60,7 +61,7 @@ void Table::pack(Range rows, Range cols, T* target, Index stride, Index panel_st
 
 template <class T>
 void Table::pack(Range rows, Range cols, T* target, Index stride) const {
-  pack(rows, cols, target, stride, kernels::typed<T>().panel_width);
+  pack(rows, cols, target, stride, kernels::typed<T>().panel_width, T(1));
 }
 
 Matrix Table::to_matrix() const {
@@ -70,10 +71,10 @@ Matrix Table::to_matrix() const {
 }
 
 template <class T>
-kernels::Panels<T> Table::pack_panels(Range rows, Range cols, T* target) const {
+kernels::Panels<T> Table::pack_panels(Range rows, Range cols, T* target, T gain) const {
   const Index width = kernels::typed<T>().panel_width;
-  pack(rows, cols, target, width, width * rows.count);
-  return {target, rows.count, cols.count, width * rows.count};
+  pack(rows, cols, target, width, width * rows.count, gain);
+  return {target, rows.count, cols.count, width * rows.count, 1 / double(gain)};
 }
 
 kernels::Lookahead Table::lookahead(Range rows, Range cols, double fmas) const {
@@ -99,8 +100,8 @@ kernels::Lookahead Table::lookahead(Range rows, Range cols, double fmas) const {
 
 template void Table::pack(Range, Range, float*, Index) const;
 template void Table::pack(Range, Range, double*, Index) const;
-template kernels::Panels<float> Table::pack_panels(Range, Range, float*) const;
-template kernels::Panels<double> Table::pack_panels(Range, Range, double*) const;
+template kernels::Panels<float> Table::pack_panels(Range, Range, float*, float) const;
+template kernels::Panels<double> Table::pack_panels(Range, Range, double*, double) const;
 template const float* Table::row_weights(Range) const;
 template const double* Table::row_weights(Range) const;
 

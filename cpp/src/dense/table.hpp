@@ -47,9 +47,10 @@ class Table {
   template <class T>
   void pack(Range rows, Range cols, T* target, Index stride) const;
 
-  // `target` holds round_up(cols.count, panel width) * rows.count entries.
+  // `target` holds round_up(cols.count, panel width) * rows.count entries. A gain is for a mapped
+  // table that is packed to float.
   template <class T>
-  kernels::Panels<T> pack_panels(Range rows, Range cols, T* target) const;
+  kernels::Panels<T> pack_panels(Range rows, Range cols, T* target, T gain = 1) const;
 
   // The weights of these rows, or null if rows have none.
   template <class T>
@@ -62,7 +63,7 @@ class Table {
   template <class T>
   kernels::Affine<T> affine(Range rows, Range cols) const;
   template <class T>
-  void pack(Range rows, Range cols, T* target, Index stride, Index panel_stride) const;
+  void pack(Range rows, Range cols, T* target, Index stride, Index panel_stride, T gain) const;
 
   View<const float> single_;
   View<const double> double_;

@@ -11,8 +11,8 @@ namespace {
 constexpr Index kShortChain = 16;
 
 template <bool Weighted, class T>
-void add_vector_totals(const T* column, Index depth, const T* weight, const ColumnTotals& totals,
-                       Index j) {
+void add_vector_totals(const T* column, Index depth, const T* weight, double inverse_gain,
+                       const ColumnTotals& totals, Index j) {
   constexpr int kChains = 4;
   Bits<T> seen{};
   for (Index start = 0; start < depth; start += kChains * kShortChain) {
@@ -30,8 +30,9 @@ void add_vector_totals(const T* column, Index depth, const T* weight, const Colu
       for (int chain = 0; chain < kChains; ++chain) take(i + chain, chain);
     }
     for (; i < end; ++i) take(i, 0);
-    add_to(totals.sums + j, (sums[0] + sums[1]) + (sums[2] + sums[3]));
-    add_to(totals.squares + j, (squares[0] + squares[1]) + (squares[2] + squares[3]));
+    add_to(totals.sums + j, (sums[0] + sums[1]) + (sums[2] + sums[3]), inverse_gain);
+    add_to(totals.squares + j, (squares[0] + squares[1]) + (squares[2] + squares[3]),
+           inverse_gain * inverse_gain);
   }
   add_to(totals.nonzero + j, Vector<T>(seen) == 0 ? splat(T(0)) : splat(T(1)));
 }
@@ -40,8 +41,8 @@ template <class T>
 void add_column_totals(const Panels<T>& block, const T* weight, const ColumnTotals& totals) {
   for (Index j = 0; j < block.cols; j += kLanes<T>) {
     const T* column = block.data + j / kPanelWidth<T> * block.panel_stride + j % kPanelWidth<T>;
-    weight ? add_vector_totals<true>(column, block.depth, weight, totals, j)
-           : add_vector_totals<false>(column, block.depth, weight, totals, j);
+    weight ? add_vector_totals<true>(column, block.depth, weight, block.inverse_gain, totals, j)
+           : add_vector_totals<false>(column, block.depth, weight, block.inverse_gain, totals, j);
   }
 }
 

@@ -38,6 +38,7 @@ struct Pack {
   bool features_are_rows;
   Out* target;
   Index target_stride, panel_stride;
+  Out gain = 1;  // multiplies a map to float, if there is one
 };
 
 // `depth` rows, packed in panels whose target_stride is the panel width.
@@ -45,6 +46,7 @@ template <class T>
 struct Panels {
   const T* data;
   Index depth, cols, panel_stride;
+  double inverse_gain;  // which the kernels apply to their sums, once those are in float64
 };
 
 enum class Update { assign, add, subtract };

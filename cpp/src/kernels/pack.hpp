@@ -8,19 +8,25 @@ namespace {
 
 enum class Features { none, in_columns, in_rows };
 
+template <class In, class T>
+RANKFOLD_INLINE Vector<T> with_gain(const Pack<In, T>& job, Vector<T> values) {
+  return sizeof(T) == sizeof(float) ? values * job.gain : values;
+}
+
 // The parts of an affine map that belong to one vector of columns.
 template <class T>
 struct ColumnMap {
   Vector<T> shift, factor, residue, weight;
 };
 
-template <Features Where, bool Partial, class T>
-RANKFOLD_INLINE ColumnMap<T> column_map(const Affine<T>& affine, Index j, Index count) {
+template <Features Where, bool Partial, class In, class T>
+RANKFOLD_INLINE ColumnMap<T> column_map(const Pack<In, T>& job, Index j, Index count) {
+  const Affine<T>& affine = job.affine;
   ColumnMap<T> columns{};
   if constexpr (Where == Features::in_columns) {
     columns.shift = load_as<T, Partial>(affine.shift + j, count);
-    columns.factor = load_as<T, Partial>(affine.factor + j, count);
-    columns.residue = load_as<T, Partial>(affine.residue + j, count);
+    columns.factor = with_gain(job, load_as<T, Partial>(affine.factor + j, count));
+    columns.residue = with_gain(job, load_as<T, Partial>(affine.residue + j, count));
   } else if constexpr (Where == Features::in_rows) {
     if (affine.weight) columns.weight = load_as<T, Partial>(affine.weight + j, count);
   }
@@ -28,14 +34,16 @@ RANKFOLD_INLINE ColumnMap<T> column_map(const Affine<T>& affine, Index j, Index 
 }
 
 // The affine map of those columns of row i.
-template <Features Where, class T>
-RANKFOLD_INLINE Vector<T> map(const Affine<T>& affine, const ColumnMap<T>& columns, Vector<T> x,
+template <Features Where, class In, class T>
+RANKFOLD_INLINE Vector<T> map(const Pack<In, T>& job, const ColumnMap<T>& columns, Vector<T> x,
                               Index i) {
+  const Affine<T>& affine = job.affine;
   if constexpr (Where == Features::in_columns) {
     x = multiply_add(x - columns.shift, columns.factor, -columns.residue);
     if (affine.weight) x *= affine.weight[i];
   } else if constexpr (Where == Features::in_rows) {
-    x = multiply_add(x - affine.shift[i], splat(affine.factor[i]), -splat(affine.residue[i]));
+    x = multiply_add(x - affine.shift[i], with_gain(job, splat(affine.factor[i])),
+                     -with_gain(job, splat(affine.residue[i])));
     if (affine.weight) x *= columns.weight;
   }
   return x;
@@ -54,14 +62,14 @@ RANKFOLD_INLINE void pack_strip(const Pack<In, Out>& job, Index first, Index end
   ColumnMap<Out> maps[Vectors];
   RANKFOLD_UNROLL
   for (int v = 0; v < Vectors; ++v)
-    maps[v] = column_map<Where, Partial>(job.affine, j + v * kWidth, count);
+    maps[v] = column_map<Where, Partial>(job, j + v * kWidth, count);
   const In* source = job.source + first * job.row_stride + j;
   Out* target = column_target(job, j) + first * job.target_stride;
   for (Index i = first; i < end; ++i, source += job.row_stride, target += job.target_stride) {
     RANKFOLD_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       const Vector<Out> x = load_as<Out, Partial>(source + v * kWidth, count);
-      store(target + v * kWidth, map<Where>(job.affine, maps[v], x, i));
+      store(target + v * kWidth, map<Where>(job, maps[v], x, i));
     }
   }
 }
@@ -92,12 +100,12 @@ RANKFOLD_INLINE void pack_square(const Pack<In, Out>& job, Index i, Index j, Ind
         c < width ? load_as<Out, Partial>(source + c * job.col_stride, height) : Vector<Out>{};
   }
   transpose(square);
-  const auto columns = column_map<Where, Partial>(job.affine, j, width);
+  const auto columns = column_map<Where, Partial>(job, j, width);
   Out* target = column_target(job, j) + i * job.target_stride;
   RANKFOLD_UNROLL
   for (int r = 0; r < kWidth; ++r) {
     if (r >= height) continue;
-    store(target + r * job.target_stride, map<Where>(job.affine, columns, square[r], i + r));
+    store(target + r * job.target_stride, map<Where>(job, columns, square[r], i + r));
   }
 }
 
@@ -125,7 +133,7 @@ void pack_strided(const Pack<In, Out> job) {
       const Index count = least(kLanes<Out>, job.cols - j);
       const In* source = job.source + i * job.row_stride + j * job.col_stride;
       store(column_target(job, j) + i * job.target_stride,
-            map<Where>(job.affine, column_map<Where, true>(job.affine, j, count),
+            map<Where>(job, column_map<Where, true>(job, j, count),
                        gather<Out>(source, job.col_stride, count), i));
     }
   }

@@ -73,7 +73,7 @@ void multiply(const Product& job, Lookahead& ahead) {
 
 // Sums in the panels' precision, then adds the tile to float64.
 template <int Vectors, class T>
-void add_cross_tile(Index depth, const T* a, const T* b, double* c, Index c_stride,
+void add_cross_tile(Index depth, const T* a, const T* b, double factor, double* c, Index c_stride,
                     Lookahead& ahead) {
   constexpr int kLineDoubles = 8;
   RANKFOLD_UNROLL
@@ -87,7 +87,8 @@ void add_cross_tile(Index depth, const T* a, const T* b, double* c, Index c_stri
   sum_outer_products<false>(tile, depth, a, 1, kPanelWidth<T>, b, kPanelWidth<T>, 0, ahead);
   RANKFOLD_UNROLL
   for (int t = 0; t < kTileRows * Vectors; ++t) {
-    add_to(c + t / Vectors * c_stride + t % Vectors * kLanes<T>, tile[t / Vectors][t % Vectors]);
+    add_to(c + t / Vectors * c_stride + t % Vectors * kLanes<T>, tile[t / Vectors][t % Vectors],
+           factor);
   }
 }
 
@@ -105,7 +106,8 @@ void add_cross_products(const Panels<T>& a, const Panels<T>& b, double* c, Index
       const auto add_tile = vectors == 1   ? add_cross_tile<1, T>
                             : vectors == 2 ? add_cross_tile<2, T>
                                            : add_cross_tile<kTileVectors, T>;
-      add_tile(a.depth, down, across, c + i * c_stride + j, c_stride, ahead);
+      add_tile(a.depth, down, across, a.inverse_gain * b.inverse_gain, c + i * c_stride + j,
+               c_stride, ahead);
     }
   }
 }

@@ -247,6 +247,16 @@ RANKFOLD_INLINE void add_to(double* target, Floats values) {
   add_to(target + kLanes<double>, widen_low(interleave<kLanes<double>, 1>(values, values)));
 }
 
+// The same, with each lane multiplied by a factor.
+RANKFOLD_INLINE void add_to(double* target, Doubles values, double factor) {
+  store(target, multiply_add(values, splat(factor), load(target)));
+}
+
+RANKFOLD_INLINE void add_to(double* target, Floats values, double factor) {
+  add_to(target, widen_low(values), factor);
+  add_to(target + kLanes<double>, widen_low(interleave<kLanes<double>, 1>(values, values)), factor);
+}
+
 // Tiles take a lookahead step after this many rounds of their inner loop. With narrow vectors a
 // round is so short that the instructions of the step and of the loop count: a tenth of the time.
 #if defined(__AVX512F__)

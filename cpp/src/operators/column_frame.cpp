@@ -9,6 +9,10 @@ namespace {
 
 constexpr Index kStrip = 64;
 
+// About a value that this share of a column has, its squares are at most half as much again as
+// about its mean.
+constexpr double kLeastUsualShare = 2.0 / 3;
+
 std::vector<Index> weighty_rows(const SampleWeights& weights, Index rows) {
   std::vector<Index> found;
   for (Index i = 0; i < rows; ++i) {
@@ -53,25 +57,49 @@ void frame_strip(View<const T> x, const std::vector<Index>& rows, Range cols, Ce
   }
 }
 
-Centring frame_of(const Table& table, const std::vector<Index>& rows) {
+// Boyer and Moore's vote leaves the majority's value if there is one, and a count then checks it.
+template <class T>
+void shift_to_usual_values(View<const T> x, const std::vector<Index>& rows, Range cols,
+                           Centring& frame) {
+  T usual[kStrip] = {};
+  int lead[kStrip] = {}, count[kStrip] = {};
+  for (const Index i : rows) {
+    for (Index j = 0; j < cols.count; ++j) {
+      const T entry = x(i, cols.first + j);
+      usual[j] = lead[j] == 0 ? entry : usual[j];
+      lead[j] += entry == usual[j] ? 1 : -1;
+    }
+  }
+  for (const Index i : rows) {
+    for (Index j = 0; j < cols.count; ++j) count[j] += x(i, cols.first + j) == usual[j];
+  }
+  for (Index j = 0; j < cols.count; ++j) {
+    if (count[j] > kLeastUsualShare * double(rows.size())) frame.shift[cols.first + j] = usual[j];
+  }
+}
+
+Centring frame_of(const Table& table, const std::vector<Index>& rows, Precision tiles) {
   Centring frame(table.cols());
   const Team team(divide_up(table.cols(), kStrip), 100 * double(count_of(rows) * table.cols()));
   team.run([&](Index task, int) {
     const Range cols = table.all_cols().from(task * kStrip, kStrip);
-    table.visit([&](auto x) { frame_strip(x, rows, cols, frame); });
+    table.visit([&](auto x) {
+      frame_strip(x, rows, cols, frame);
+      if (tiles == Precision::float32) shift_to_usual_values(x, rows, cols, frame);
+    });
   });
   return frame;
 }
 
 }  // namespace
 
-Centring sampled_frame(const Table& table, const SampleWeights& weights) {
-  return frame_of(table, spread_rows(weights, table.rows()));
+Centring sampled_frame(const Table& table, const SampleWeights& weights, Precision tiles) {
+  return frame_of(table, spread_rows(weights, table.rows()), tiles);
 }
 
 Centring scanned_frame(const Table& table, const SampleWeights& weights) {
   require_finite(table);
-  return frame_of(table, weighty_rows(weights, table.rows()));
+  return frame_of(table, weighty_rows(weights, table.rows()), Precision::float64);
 }
 
 }  // namespace rankfold

@@ -6,8 +6,10 @@
 
 namespace rankfold {
 
-// From at most 256 rows, so it may be wrong.
-Centring sampled_frame(const Table& table, const SampleWeights& weights);
+// From at most 256 rows, so it may be wrong. For float32 tiles, a column that mostly has one value,
+// as the background of an image does, is shifted by that. Those entries then add exactly nothing,
+// where their tiny products would be rounded away beside the few large ones.
+Centring sampled_frame(const Table& table, const SampleWeights& weights, Precision tiles);
 
 // From the range of every column. Throws NonFiniteInput.
 Centring scanned_frame(const Table& table, const SampleWeights& weights);

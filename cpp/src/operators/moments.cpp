@@ -53,8 +53,8 @@ void refuse_range(Index column) {
 
 Moments moments(const Table& table, const SampleWeights& weights, bool centre,
                 std::optional<Precision> tiles) {
-  Centring frame = sampled_frame(table, weights);
   Precision precision = tiles.value_or(Precision::float64);
+  Centring frame = sampled_frame(table, weights, precision);
   const double weight = weights.relative_total;
   for (bool scanned = false, recentred = false;;) {
     if (!centre) frame = without_shift(std::move(frame));
