@@ -1,29 +1,29 @@
 // A'(A v) rounds far less than a formed A'A does: in a direction of singular value s, by eps s_1 s
 // and not by eps s_1^2. There are two ways to use that:
 //   measuring   eight random vectors show how much the square really lost. The model of float32
-//               tiles must allow for the worst table, and most lose far less.
+//               tiles must allow for the worst table, and most lose far less. See probing.hpp.
 //   refining    the images of the doubtful vectors give their values and directions anew, as in
 //               dense/small_eigenvalues.hpp.
 #include "solvers/pca/repair.hpp"
 
 #include "dense/products.hpp"
-#include "dense/random.hpp"
 #include "runtime/progress.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/iterative/costs.hpp"
 #include "solvers/pca/accuracy.hpp"
+#include "solvers/pca/probing.hpp"
 
 namespace rankfold {
 namespace {
 
-constexpr Index kProbes = kernels::kFewVectors;
+// A value is worth measuring if it is this many times its typical error. One that is less than the
+// second number is weighted as if it were that large, so that its noise does not drown the others'.
+constexpr double kLeastMeasuredErrors = 100, kLeastWeightedErrors = 1e4;
 
-// The root mean square of that many probes is seldom less than half of what it estimates.
-constexpr double kProbeMargin = 2;
-
-// A value that is within this many typical errors of zero is weighted as if it were that large, so
-// that its noise does not drown the others' measurements.
-constexpr double kLeastWeightedErrors = 1e4;
+// If more than this share of the values is in doubt, all are measured, which also bounds the angles
+// more closely. A second measurement takes only those that are left.
+constexpr double kMostShareMeasuredAlone = 0.25;
+constexpr int kMostMeasurements = 2;
 
 // The columns' deviations come from the same float32 tiles, and are right to this many roundings.
 // Probes cannot see that, since they use the same deviations.
@@ -45,7 +45,12 @@ class Repair {
 
   void run() {
     const bool is_narrow = square_.tiles == Precision::float32;
-    if (is_narrow && doubtful_count() > kProbes && can_afford(kProbes)) measure();
+    for (int round = 0; is_narrow && round < kMostMeasurements; ++round) {
+      if (meets_rule(problem_, estimates_) || doubtful_count() <= kProbes) break;
+      Values weights = weights_to_measure(round == 0);
+      if (weights.empty() || !can_afford(kProbes)) break;
+      measure(std::move(weights));
+    }
     for (int round = 0; round < kMostRounds && !meets_rule(problem_, estimates_); ++round) {
       if (!stands_clear() || !can_afford(doubtful_count())) return;
       if (is_narrow) centre_exactly_if_needed();
@@ -77,50 +82,29 @@ class Repair {
     return square_.compacted(std::move(images));
   }
 
-  // In the basis of the vectors, the exact square is diag(l) + E. A probe z has entry +-w_j along
-  // vector j, with w_j = 1 / sqrt(l_j), and random entries of the last weight along the rest. Then
-  // the mean of (E z)_i^2 is the sum over j of (E_ij w_j)^2. So it bounds E_ii, which is the error
-  // of value i, and with it the couplings to the neighbours that turn its vector.
-  void measure() {
-    const Index count = estimates_.count();
-    Values weights(count);
-    for (Index i = 0; i < count; ++i) {
-      const double least = kLeastWeightedErrors * square_.typical_error(estimates_.vectors.row(i));
-      weights[i] = 1 / std::sqrt(std::max(estimates_.values[i], least));
+  // Empty if measuring cannot help.
+  Values weights_to_measure(bool may_take_all) const {
+    Values all(estimates_.count()), doubtful(estimates_.count());
+    double count = 0;
+    for (Index i = 0; i < estimates_.count(); ++i) {
+      const double value = estimates_.values[i];
+      const double typical = square_.typical_error(estimates_.vectors.row(i));
+      all[i] = 1 / std::sqrt(std::max(value, kLeastWeightedErrors * typical));
+      if (goal_.is_met(value, estimates_.errors[i]) || value < kLeastMeasuredErrors * typical)
+        continue;
+      doubtful[i] = all[i];
+      ++count;
     }
-    const Matrix probes = weighted_probes(weights);
-    const Matrix along = Matrix::uninitialised(kProbes, count);
-    const Matrix images = Matrix::uninitialised(kProbes, count);
-    dot_rows(probes, estimates_.vectors, along);
-    dot_rows(exact_images(probes), estimates_.vectors, images);
-    for (Index i = 0; i < count; ++i) {
-      double squares = 0;
-      for (Index p = 0; p < kProbes; ++p) {
-        const double seen = images(p, i) - estimates_.values[i] * along(p, i);
-        squares += seen * seen;
-      }
-      const double measured = kProbeMargin * std::sqrt(squares / kProbes) / weights[i];
-      estimates_.errors[i] = std::min(estimates_.errors[i], measured + error_of_map(i));
-      estimates_.residuals[i] = std::min(estimates_.residuals[i], measured + error_of_map(i));
-    }
-    allow_for_reordering(estimates_);
+    if (count == 0) return {};
+    return may_take_all && count > kMostShareMeasuredAlone * double(all.size()) ? all : doubtful;
   }
 
-  Matrix weighted_probes(const Values& weights) const {
-    const Index count = estimates_.count(), size = square_.size();
-    Random random(problem_.options.seed);
-    const auto with_random_sign = [&](double x) { return std::copysign(x, random.uniform()); };
-    Matrix probes(kProbes, size);
-    for (Index p = 0; count < size && p < kProbes; ++p) {
-      for (Index j = 0; j < size; ++j) probes(p, j) = with_random_sign(weights.back());
-    }
-    const Matrix along = Matrix::uninitialised(kProbes, count);
-    dot_rows(probes, estimates_.vectors, along);
-    for (Index p = 0; p < kProbes; ++p) {
-      for (Index i = 0; i < count; ++i) along(p, i) = with_random_sign(weights[i]) - along(p, i);
-    }
-    multiply(along, estimates_.vectors, probes, Update::add);
-    return probes;
+  void measure(Values weights) {
+    Values unseen(estimates_.count());
+    for (Index i = 0; i < estimates_.count(); ++i) unseen[i] = error_of_map(i);
+    const Probes probes(estimates_, std::move(weights), random_);
+    probes.tighten(exact_images(probes.vectors()), unseen, estimates_);
+    allow_for_reordering(estimates_);
   }
 
   // No pass can see this, since each goes through the same map.
@@ -166,6 +150,7 @@ class Repair {
   EigenEstimates& estimates_;
   RefinementGoal goal_;
   double budget_;
+  Random random_{problem_.options.seed};
   bool has_exact_mean_ = false;
 };
 
