@@ -8,7 +8,7 @@ namespace {
 
 constexpr Index kDepth = kInPlaceRows;  // a panel this deep stays in the first-level cache
 constexpr Index kTaskRows = 256;
-constexpr Index kTaskCols = 192;  // whole panels on every instruction set
+constexpr Index kTaskCols = 192;  // whole tiles on every instruction set
 constexpr Index kDotDepth = 512;
 constexpr Index kFewRows = 32;  // with no more, packing the other operand does not pay
 
@@ -22,28 +22,27 @@ Update after_first(Update update, Index start) {
 
 void multiply_packing(ConstSpan a, const Table& b, Range cols, Span c, Update update,
                       double* scratch) {
-  const Index width = kernels::active().f64.panel_width;
+  const auto& kernel = kernels::typed<double>();
   for (Index p = 0; p < a.cols; p += kDepth) {
     checkpoint();
     const Range depth = b.all_rows().from(p, kDepth);
     const kernels::Panels<double> panels = b.pack_panels(depth, cols, scratch);
     kernels::Lookahead ahead = b.lookahead(b.all_rows().from(p + kDepth, kDepth), cols,
                                            flops(a.rows, cols.count, depth.count) / 2);
-    for (Index j = 0; j < cols.count; j += width) {
-      const Index count = std::min(width, cols.count - j);
-      multiply_block(a.col_range(p, depth.count),
-                     {panels.data + j * depth.count, depth.count, count, width, 1},
-                     c.col_range(cols.first + j, count), after_first(update, p), ahead);
-    }
+    kernel.multiply({c.rows, cols.count, depth.count, &a(0, p), a.row_stride, a.col_stride,
+                     panels.data, kernel.panel_width, panels.panel_stride, &c(0, cols.first),
+                     c.row_stride, after_first(update, p), nullptr},
+                    ahead);
   }
 }
 
 }  // namespace
 
 void multiply_block(ConstSpan a, ConstSpan b, Span c, Update update, kernels::Lookahead& ahead) {
-  kernels::active().multiply({c.rows, c.cols, a.cols, a.data, a.row_stride, a.col_stride, b.data,
-                              b.row_stride, c.data, c.row_stride, update},
-                             ahead);
+  const auto& kernel = kernels::typed<double>();
+  kernel.multiply({c.rows, c.cols, a.cols, a.data, a.row_stride, a.col_stride, b.data, b.row_stride,
+                   kernel.panel_width, c.data, c.row_stride, update, nullptr},
+                  ahead);
 }
 
 void dot_rows_block(ConstSpan a, ConstSpan b, Span c, kernels::Lookahead& ahead) {

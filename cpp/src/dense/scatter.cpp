@@ -10,12 +10,13 @@
 namespace rankfold {
 namespace {
 
-constexpr Index kPanelUnit = 48;  // whole panels on every instruction set
+constexpr Index kPanelUnit = 48;  // whole tiles on every instruction set
 
 // Adding a task's square to the total takes as long as summing a hundred rows. So chunks are short
 // only while that is needed to make enough tasks.
 constexpr Index kShortChunkRows = 1024, kEnoughTasks = 32;
 constexpr Index kLongChunkRows = 8192, kMostTasks = 128;
+constexpr Index kNarrowGroup = 576, kWideGroup = 1056;
 
 // Where a table has few distinct values, the same products round the same way in every block, and
 // those errors add up. So each block of floats is multiplied by a gain of its own, between 1 and 2,
@@ -33,8 +34,9 @@ class ScatterPass {
   ScatterPass(const Table& table, bool with_products)
       : table_(table), with_products_(with_products) {
     const Index n = table.rows(), d = table.cols();
-    const Index widest = std::is_same_v<T, float> ? 768 : 576;
-    groups_ = divide_up(d, widest);
+    // Each group is packed once for every other, so they are narrow only if rows make too few
+    // tasks.
+    groups_ = divide_up(d, n >= kEnoughTasks / 2 * kShortChunkRows ? kWideGroup : kNarrowGroup);
     width_ = divide_up(divide_up(d, kPanelUnit), groups_) * kPanelUnit;
     depth_ = std::min<Index>(n, !with_products ? 32 : d * Index(sizeof(T)) <= 1024 ? 128 : 256);
     for (Index right = 0; right < groups_; ++right) {

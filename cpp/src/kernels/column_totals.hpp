@@ -18,7 +18,7 @@ void add_vector_totals(const T* column, Index depth, const T* weight, double inv
   for (Index start = 0; start < depth; start += kChains * kShortChain) {
     Vector<T> sums[kChains] = {}, squares[kChains] = {};
     const auto take = [&](Index i, int chain) __attribute__((always_inline)) {
-      const Vector<T> x = load(column + i * kPanelWidth<T>);
+      const Vector<T> x = load(column + i * kLanes<T>);
       sums[chain] = Weighted ? multiply_add(x, splat(weight[i]), sums[chain]) : sums[chain] + x;
       squares[chain] = multiply_add(x, x, squares[chain]);
       seen |= Bits<T>(x);
@@ -40,7 +40,7 @@ void add_vector_totals(const T* column, Index depth, const T* weight, double inv
 template <class T>
 void add_column_totals(const Panels<T>& block, const T* weight, const ColumnTotals& totals) {
   for (Index j = 0; j < block.cols; j += kLanes<T>) {
-    const T* column = block.data + j / kPanelWidth<T> * block.panel_stride + j % kPanelWidth<T>;
+    const T* column = block.data + j / kLanes<T> * block.panel_stride;
     weight ? add_vector_totals<true>(column, block.depth, weight, block.inverse_gain, totals, j)
            : add_vector_totals<false>(column, block.depth, weight, block.inverse_gain, totals, j);
   }

@@ -1,13 +1,12 @@
 // Products of rows with rows.
 #pragma once
 
-#include "kernels/simd.hpp"
+#include "kernels/products.hpp"
 
 namespace rankfold::kernels {
 namespace {
 
 constexpr int kDotRows = kTileRows * kTileVectors / 4;
-constexpr int kDotCols = 4;
 
 template <int Rows, int Cols, bool Partial, class T>
 RANKFOLD_INLINE void add_lane_products(Vector<T>* tile, const T* a, Index a_stride, const T* b,
@@ -35,9 +34,10 @@ void dots_tile(const Dots<T>& job, Index i, Index j, Lookahead& ahead) {
   Vector<T> tile[Rows * Cols];
   RANKFOLD_UNROLL
   for (int t = 0; t < Rows * Cols; ++t) tile[t] = Vector<T>{};
-  for (Index left = job.depth / kWidth; left > 0; left -= kRoundsPerStep) {
-    step(ahead, least(left, kRoundsPerStep) * Rows * Cols);
-    _Pragma("GCC unroll 1") for (Index p = least(left, kRoundsPerStep); p > 0;
+  const Index rounds = rounds_per_step(ahead, Rows * Cols);
+  for (Index left = job.depth / kWidth; left > 0; left -= rounds) {
+    step(ahead, least(left, rounds) * Rows * Cols);
+    _Pragma("GCC unroll 1") for (Index p = least(left, rounds); p > 0;
                                  --p, a += kWidth, b += kWidth) {
       add_lane_products<Rows, Cols, false>(tile, a, a_stride, b, b_stride, kWidth);
     }
@@ -80,6 +80,52 @@ void dots(const Dots<T>& job, Lookahead& ahead) {
   for (; i + kDotRows <= job.rows; i += kDotRows) dots_rows<kDotRows>(job, i, ahead);
   for (; i + 2 <= job.rows; i += 2) dots_rows<2>(job, i, ahead);
   if (i < job.rows) dots_rows<1>(job, i, ahead);
+}
+
+// `dots` sums every kLanes-th product in one lane, and then adds the lanes as a binary tree. This
+// gives each of those sums a round of tiles instead, so that no vector need be summed across. A
+// panel of b therefore holds the entries 0, kLanes, 2 kLanes... of its columns first, then the
+// entries 1, kLanes + 1... and so on.
+template <int Vectors, class T>
+void packed_dots_tile(const PackedDots<T>& job, Index i, Index j, Lookahead& ahead) {
+  constexpr int kWidth = kLanes<T>, kLevels = 4, kCount = kTileRows * Vectors;
+  const Index rounds = (job.depth + kWidth - 1) / kWidth, panel_stride = rounds * kWidth * kWidth;
+  const T *a = job.a + i * job.a_stride, *b = job.b + j / kWidth * panel_stride;
+  Vector<T> tile[kTileRows][Vectors], waiting[kLevels + 1][kCount];
+  int level = 0;
+  _Pragma("GCC unroll 1") for (int lane = 0; lane < kWidth; ++lane) {
+    sum_outer_products<false, T>(tile, rounds, {a + lane, job.a_stride, kWidth},
+                                 {b + lane * rounds * kWidth, panel_stride, kWidth}, 0, ahead);
+    for (level = 0; lane >> level & 1; ++level) {
+      RANKFOLD_UNROLL
+      for (int t = 0; t < kCount; ++t) tile[t / Vectors][t % Vectors] += waiting[level][t];
+    }
+    RANKFOLD_UNROLL
+    for (int t = 0; t < kCount; ++t) waiting[level][t] = tile[t / Vectors][t % Vectors];
+  }
+  RANKFOLD_UNROLL
+  for (int t = 0; t < kCount; ++t) {
+    T* c = job.c + (i + t / Vectors) * job.c_stride + j + t % Vectors * kWidth;
+    store(c, job.accumulate ? load(c) + waiting[level][t] : waiting[level][t]);
+  }
+}
+
+// A tile's rows of a stay in the first-level cache while all of b passes by.
+template <class T>
+void packed_dots(const PackedDots<T>& job, Lookahead& ahead) {
+  constexpr Index kWidth = kLanes<T>;
+  for (Index i = 0; i < job.rows; i += kTileRows) {
+    for (Index j = 0, left = (job.cols + kWidth - 1) / kWidth; left > 0;) {
+      // A tile of one vector is slow, so two of two take the place of three and one.
+      const Index vectors = left == 4 ? 2 : least(left, kTileVectors);
+      const auto add_tile = vectors == 1   ? packed_dots_tile<1, T>
+                            : vectors == 2 ? packed_dots_tile<2, T>
+                                           : packed_dots_tile<kTileVectors, T>;
+      add_tile(job, i, j, ahead);
+      j += vectors * kWidth;
+      left -= vectors;
+    }
+  }
 }
 
 }  // namespace

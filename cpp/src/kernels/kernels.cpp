@@ -21,9 +21,9 @@ namespace rankfold::kernels {
 namespace {
 
 template <class T>
-constexpr TypedKernels<T> kTyped = {kPanelWidth<T>,       pack<float, T>, add_cross_products<T>,
-                                    add_column_totals<T>, dots<T>,        add_scores<T>,
-                                    add_images<T>};
+constexpr TypedKernels<T> kTyped = {
+    kLanes<T>, pack<float, T>, add_cross_products<T>, add_column_totals<T>, multiply<T>,
+    dots<T>,   packed_dots<T>, add_scores<T>,         add_images<T>};
 
 }  // namespace
 
@@ -33,7 +33,6 @@ const Kernels RANKFOLD_KERNEL_SET = {
     kTyped<float>,
     kTyped<double>,
     pack<double, double>,
-    multiply,
     symmetric_sweep,
     bidiagonal_sweep,
     secular_roots,

@@ -29,7 +29,8 @@ struct Affine {
 
 // Copies entry (i, j) through an affine map to
 //   target[(j / panel_width) * panel_stride + i * target_stride + j % panel_width],
-// which is row-major when panel_stride is panel_width. Rows are written in whole vectors.
+// which is row-major when panel_stride is panel_width. A panel is one vector wide, and rows are
+// written in whole vectors.
 template <class In, class Out>
 struct Pack {
   const In* source;
@@ -51,20 +52,24 @@ struct Panels {
 
 enum class Update { assign, add, subtract };
 
-// c (rows x cols) from a (rows x depth) times b (depth x cols).
+// c (rows x cols) from a (rows x depth) times b (depth x cols). b is laid out as a Pack's target.
+template <class T>
 struct Product {
   Index rows, cols, depth;
-  const double* a;
+  const T* a;
   Index a_row_stride, a_depth_stride;
-  const double* b;
-  Index b_stride;
-  double* c;
+  const T* b;
+  Index b_stride, b_panel_stride;
+  T* c;
   Index c_stride;
   Update update;
+  // If not null, each entry of c ends as (c + residue) * factor + shift, by its column.
+  const Affine<T>* restoring;
 };
 
 // c (rows x cols) from a (rows x depth) times the transpose of b (cols x depth). Each entry is
-// summed in an order that depends on the depth alone.
+// summed in an order that depends on the depth alone. A tile takes kDotCols rows of b.
+constexpr int kDotCols = 4;
 template <class T>
 struct Dots {
   Index rows, cols, depth;
@@ -72,6 +77,20 @@ struct Dots {
   Index a_stride;
   const T* b;
   Index b_stride;
+  T* c;
+  Index c_stride;
+  bool accumulate;
+};
+
+// The same sums, bit for bit, with b packed. Rows of a are padded with zeros to whole vectors.
+// a and c have room for a multiple of 8 rows, and c for whole vectors. See dots.hpp for the order
+// in which b's panels hold the depth.
+template <class T>
+struct PackedDots {
+  Index rows, cols, depth;
+  const T* a;
+  Index a_stride;
+  const T* b;
   T* c;
   Index c_stride;
   bool accumulate;
@@ -187,7 +206,9 @@ struct TypedKernels {
                              Lookahead&);
   // The sums take one more factor of `weight`, so that both totals carry its square.
   void (*add_column_totals)(const Panels<T>&, const T* weight, const ColumnTotals&);
+  void (*multiply)(const Product<T>&, Lookahead&);
   void (*dots)(const Dots<T>&, Lookahead&);
+  void (*packed_dots)(const PackedDots<T>&, Lookahead&);
   // scores += x vectors', and images += scores' x. There are kFewVectors of each, `stride` apart,
   // and as many scores to a row. Images are written in whole cache lines.
   void (*add_scores)(const ShiftedRows<T>& x, const double* vectors, Index stride, double* scores,
@@ -202,7 +223,6 @@ struct Kernels {
   TypedKernels<float> f32;
   TypedKernels<double> f64;
   void (*pack_double)(const Pack<double, double>&);
-  void (*multiply)(const Product&, Lookahead&);
   // These two give the part of y that comes from a range of rows, which starts on a whole block.
   void (*symmetric_sweep)(const SymmetricSweep&, Index first_row, Index end_row);
   void (*bidiagonal_sweep)(const BidiagonalSweep&, Index first_row, Index end_row);

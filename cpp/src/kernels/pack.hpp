@@ -51,7 +51,7 @@ RANKFOLD_INLINE Vector<T> map(const Pack<In, T>& job, const ColumnMap<T>& column
 
 template <class In, class Out>
 RANKFOLD_INLINE Out* column_target(const Pack<In, Out>& job, Index j) {
-  return job.target + j / kPanelWidth<Out> * job.panel_stride + j % kPanelWidth<Out>;
+  return job.target + j / kLanes<Out> * job.panel_stride;
 }
 
 // The map of a strip's columns stays in registers on the way down it.
@@ -69,7 +69,7 @@ RANKFOLD_INLINE void pack_strip(const Pack<In, Out>& job, Index first, Index end
     RANKFOLD_UNROLL
     for (int v = 0; v < Vectors; ++v) {
       const Vector<Out> x = load_as<Out, Partial>(source + v * kWidth, count);
-      store(target + v * kWidth, map<Where>(job, maps[v], x, i));
+      store(target + v * job.panel_stride, map<Where>(job, maps[v], x, i));
     }
   }
 }
@@ -80,7 +80,7 @@ void pack_contiguous_rows(const Pack<In, Out> job) {
   for (Index i = 0; i < job.rows; i += kStripRows) {
     const Index end = least(i + kStripRows, job.rows);
     Index j = 0;
-    for (; j + kPanelWidth<Out> <= job.cols; j += kPanelWidth<Out>) {
+    for (; j + kTileWidth<Out> <= job.cols; j += kTileWidth<Out>) {
       pack_strip<Where, kTileVectors, false>(job, i, end, j);
     }
     for (; j + kWidth <= job.cols; j += kWidth) pack_strip<Where, 1, false>(job, i, end, j);

@@ -6,24 +6,34 @@
 namespace rankfold::kernels {
 namespace {
 
-// tile = sum over p of a(:, p) b(p, :). A Partial tile is one vector of `width` lanes.
-template <bool Partial, class T, int Rows, int Vectors>
-RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index depth, const T* a,
-                                        Index a_row_stride, Index a_depth_stride, const T* b,
-                                        Index b_stride, Index width, Lookahead& ahead) {
+// One side of a product, as panels that are `stride` apart. Each round reads the next entries of
+// every panel, `round_stride` further on.
+template <class T>
+struct Operand {
+  const T* data;
+  Index stride, round_stride;
+};
+
+// tile = sum over p of a(:, p) b(p, :). A panel of a has PanelRows of the tile's rows, and one of b
+// has one vector of its columns. A Partial tile is one vector of `width` lanes.
+template <bool Partial, class T, int PanelRows = 1, int Rows, int Vectors>
+RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index depth, Operand<T> a,
+                                        Operand<T> b, Index width, Lookahead& ahead) {
   RANKFOLD_UNROLL
   for (int i = 0; i < Rows * Vectors; ++i) tile[i / Vectors][i % Vectors] = Vector<T>{};
-  for (Index left = depth; left > 0; left -= kRoundsPerStep) {
-    step(ahead, least(left, kRoundsPerStep) * Rows * Vectors);
+  const Index rounds = rounds_per_step(ahead, Rows * Vectors);
+  for (Index left = depth; left > 0; left -= rounds) {
+    step(ahead, least(left, rounds) * Rows * Vectors);
     RANKFOLD_UNROLL_ROUNDS
-    for (Index p = least(left, kRoundsPerStep); p > 0; --p, a += a_depth_stride, b += b_stride) {
+    for (Index p = least(left, rounds); p > 0;
+         --p, a.data += a.round_stride, b.data += b.round_stride) {
       Vector<T> across[Vectors];
       RANKFOLD_UNROLL
       for (int v = 0; v < Vectors; ++v)
-        across[v] = in_register(load_as<T, Partial>(b + v * kLanes<T>, width));
+        across[v] = in_register(load_as<T, Partial>(b.data + v * b.stride, width));
       RANKFOLD_UNROLL
       for (int r = 0; r < Rows; ++r) {
-        const Vector<T> down = splat(a[r * a_row_stride]);
+        const Vector<T> down = splat(a.data[r / PanelRows * a.stride + r % PanelRows]);
         RANKFOLD_UNROLL
         for (int v = 0; v < Vectors; ++v) tile[r][v] = multiply_add(down, across[v], tile[r][v]);
       }
@@ -31,37 +41,50 @@ RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index 
   }
 }
 
-template <int Rows, int Vectors, bool Partial>
-void multiply_tile(const Product& job, Index i, Index j, Lookahead& ahead) {
-  const Index width = job.cols - j;
-  Doubles tile[Rows][Vectors];
-  sum_outer_products<Partial>(tile, job.depth, job.a + i * job.a_row_stride, job.a_row_stride,
-                              job.a_depth_stride, job.b + j, job.b_stride, width, ahead);
+template <int Rows, int Vectors, bool Partial, class T>
+void multiply_tile(const Product<T>& job, Index i, Index j, Lookahead& ahead) {
+  const Index width = job.cols - j, stride = job.c_stride;
+  T* const corner = job.c + i * stride + j;
+  RANKFOLD_UNROLL
+  for (int r = 0; r < Rows; ++r) {
+    __builtin_prefetch(corner + r * stride, 1);
+    if (Vectors > 1) __builtin_prefetch(corner + r * stride + Vectors * kLanes<T> - 1, 1);
+  }
+  Vector<T> tile[Rows][Vectors];
+  sum_outer_products<Partial, T>(
+      tile, job.depth, {job.a + i * job.a_row_stride, job.a_row_stride, job.a_depth_stride},
+      {job.b + j / kLanes<T> * job.b_panel_stride, job.b_panel_stride, job.b_stride}, width, ahead);
   const bool assign = job.update == Update::assign;
-  const Doubles sign = splat(job.update == Update::subtract ? -1.0 : 1.0);
-  const Index stride = job.c_stride;
-  double* const corner = job.c + i * stride + j;
+  const Vector<T> sign = splat(T(job.update == Update::subtract ? -1 : 1));
+  const Affine<T> map = job.restoring ? *job.restoring : Affine<T>{};
   RANKFOLD_UNROLL
   for (int t = 0; t < Rows * Vectors; ++t) {
-    double* c = corner + t / Vectors * stride + t % Vectors * kLanes<double>;
-    Doubles value = tile[t / Vectors][t % Vectors];
-    if (!assign) value = multiply_add(sign, value, load_as<double, Partial>(c, width));
+    const Index column = t % Vectors * kLanes<T>;
+    T* c = corner + t / Vectors * stride + column;
+    Vector<T> value = tile[t / Vectors][t % Vectors];
+    if (!assign) value = multiply_add(sign, value, load_as<T, Partial>(c, width));
+    if (map.shift) {
+      value = multiply_add(value + load_as<T, Partial>(map.residue + j + column, width),
+                           load_as<T, Partial>(map.factor + j + column, width),
+                           load_as<T, Partial>(map.shift + j + column, width));
+    }
     Partial ? store_first(c, value, width) : store(c, value);
   }
 }
 
-template <int Vectors, bool Partial, int Rows = kTileRows>
-void multiply_columns(const Product& job, Index i, Index j, Lookahead& ahead) {
+template <int Vectors, bool Partial, int Rows = kTileRows, class T>
+void multiply_columns(const Product<T>& job, Index i, Index j, Lookahead& ahead) {
   for (; i + Rows <= job.rows; i += Rows) multiply_tile<Rows, Vectors, Partial>(job, i, j, ahead);
   if constexpr (Rows > 1) {
     if (i < job.rows) multiply_columns<Vectors, Partial, Rows / 2>(job, i, j, ahead);
   }
 }
 
-void multiply(const Product& job, Lookahead& ahead) {
-  constexpr Index kWidth = kLanes<double>;
+template <class T>
+void multiply(const Product<T>& job, Lookahead& ahead) {
+  constexpr Index kWidth = kLanes<T>;
   Index j = 0;
-  for (; j + kPanelWidth<double> <= job.cols; j += kPanelWidth<double>) {
+  for (; j + kTileWidth<T> <= job.cols; j += kTileWidth<T>) {
     multiply_columns<kTileVectors, false>(job, 0, j, ahead);
   }
   for (; j + 2 * kWidth <= job.cols; j += 2 * kWidth) multiply_columns<2, false>(job, 0, j, ahead);
@@ -71,43 +94,46 @@ void multiply(const Product& job, Lookahead& ahead) {
   }
 }
 
-// Sums in the panels' precision, then adds the tile to float64.
+// Sums in the panels' precision, then adds the tile to float64. Narrow panels let a tile read few
+// cache lines of a, so that b's panels stay in the first-level cache from tile to tile.
 template <int Vectors, class T>
-void add_cross_tile(Index depth, const T* a, const T* b, double factor, double* c, Index c_stride,
-                    Lookahead& ahead) {
-  constexpr int kLineDoubles = 8;
+void add_cross_tile(const Panels<T>& a, const Panels<T>& b, Index i, Index j, double* c,
+                    Index c_stride, Lookahead& ahead) {
+  constexpr int kLineDoubles = 8, kWidth = kLanes<T>;
+  c += i * c_stride + j;
   RANKFOLD_UNROLL
   for (int r = 0; r < kTileRows; ++r) {
     RANKFOLD_UNROLL
-    for (int j = 0; j < Vectors * kLanes<T>; j += kLineDoubles) {
-      __builtin_prefetch(c + r * c_stride + j, 1, 2);
+    for (int p = 0; p < Vectors * kWidth; p += kLineDoubles) {
+      __builtin_prefetch(c + r * c_stride + p, 1, 2);
     }
   }
   Vector<T> tile[kTileRows][Vectors];
-  sum_outer_products<false>(tile, depth, a, 1, kPanelWidth<T>, b, kPanelWidth<T>, 0, ahead);
+  sum_outer_products<false, T, kWidth>(
+      tile, a.depth, {a.data + i / kWidth * a.panel_stride + i % kWidth, a.panel_stride, kWidth},
+      {b.data + j / kWidth * b.panel_stride, b.panel_stride, kWidth}, 0, ahead);
+  const double factor = a.inverse_gain * b.inverse_gain;
   RANKFOLD_UNROLL
   for (int t = 0; t < kTileRows * Vectors; ++t) {
-    add_to(c + t / Vectors * c_stride + t % Vectors * kLanes<T>, tile[t / Vectors][t % Vectors],
+    add_to(c + t / Vectors * c_stride + t % Vectors * kWidth, tile[t / Vectors][t % Vectors],
            factor);
   }
 }
 
-template <class T>
+template <class T, int Vectors = kTileVectors>
 void add_cross_products(const Panels<T>& a, const Panels<T>& b, double* c, Index c_stride,
                         Lookahead& ahead) {
-  constexpr Index kPanel = kPanelWidth<T>, kWidth = kLanes<T>;
+  constexpr Index kWidth = kLanes<T>;
   const bool triangle = a.data == b.data;
-  for (Index j = 0; j < b.cols; j += kPanel) {
-    const T* across = b.data + j / kPanel * b.panel_stride;
+  for (Index j = 0; j < b.cols; j += Vectors * kWidth) {
     for (Index i = triangle ? j : 0; i < a.cols; i += kTileRows) {
-      const Index end = least(least(j + kPanel, b.cols), triangle ? i + kTileRows : b.cols);
+      const Index end =
+          least(least(j + Vectors * kWidth, b.cols), triangle ? i + kTileRows : b.cols);
       const Index vectors = (end - j + kWidth - 1) / kWidth;
-      const T* down = a.data + i / kPanel * a.panel_stride + i % kPanel;
       const auto add_tile = vectors == 1   ? add_cross_tile<1, T>
                             : vectors == 2 ? add_cross_tile<2, T>
-                                           : add_cross_tile<kTileVectors, T>;
-      add_tile(a.depth, down, across, a.inverse_gain * b.inverse_gain, c + i * c_stride + j,
-               c_stride, ahead);
+                                           : add_cross_tile<Vectors, T>;
+      add_tile(a, b, i, j, c, c_stride, ahead);
     }
   }
 }

@@ -103,7 +103,7 @@ template <bool ByRow, class In>
 void add_image_tiles(const ShiftedRows<In> x, const double* scores, double* images, Index stride,
                      Lookahead& ahead) {
   for (Index j = 0; j < x.cols;) {
-    const bool whole = j + kPanelWidth<double> <= x.cols;
+    const bool whole = j + kTileWidth<double> <= x.cols;
     for (Index c = 0; c < kFewVectors; c += kTileRows) {
       double* target = images + c * stride;
       whole ? add_image_tile<ByRow, kTileVectors, false>(x, j, scores + c, target, stride, ahead)
@@ -111,7 +111,7 @@ void add_image_tiles(const ShiftedRows<In> x, const double* scores, double* imag
           ? add_image_tile<ByRow, 1, false>(x, j, scores + c, target, stride, ahead)
           : add_image_tile<ByRow, 1, true>(x, j, scores + c, target, stride, ahead);
     }
-    j += whole ? kPanelWidth<double> : kLanes<double>;
+    j += whole ? kTileWidth<double> : kLanes<double>;
   }
 }
 

@@ -35,7 +35,7 @@ template <class T>
 constexpr int kLanes = kVectorBytes / int(sizeof(T));
 
 template <class T>
-constexpr int kPanelWidth = kTileVectors * kLanes<T>;
+constexpr int kTileWidth = kTileVectors * kLanes<T>;
 
 template <class T>
 struct VectorTypes {
@@ -109,6 +109,9 @@ RANKFOLD_INLINE Floats load_first(const float* source, Index count) {
 RANKFOLD_INLINE void store_first(double* target, Doubles values, Index count) {
   _mm512_mask_storeu_pd(target, __mmask8((1u << count) - 1), values);
 }
+RANKFOLD_INLINE void store_first(float* target, Floats values, Index count) {
+  _mm512_mask_storeu_ps(target, __mmask16((1u << count) - 1), values);
+}
 RANKFOLD_INLINE Doubles load_widened(const float* source) {
   return _mm512_maskz_cvtps_pd(0xff, _mm256_loadu_ps(source));
 }
@@ -128,8 +131,14 @@ RANKFOLD_INLINE __m256i first_doubles(Index count) {
 RANKFOLD_INLINE Doubles load_first(const double* source, Index count) {
   return _mm256_maskload_pd(source, first_doubles(count));
 }
+RANKFOLD_INLINE __m256i first_floats(Index count) {
+  return __m256i(Bits<float>{0, 1, 2, 3, 4, 5, 6, 7} < int(count));
+}
 RANKFOLD_INLINE Floats load_first(const float* source, Index count) {
-  return _mm256_maskload_ps(source, __m256i(Bits<float>{0, 1, 2, 3, 4, 5, 6, 7} < int(count)));
+  return _mm256_maskload_ps(source, first_floats(count));
+}
+RANKFOLD_INLINE void store_first(float* target, Floats values, Index count) {
+  _mm256_maskstore_ps(target, first_floats(count), values);
 }
 RANKFOLD_INLINE void store_first(double* target, Doubles values, Index count) {
   _mm256_maskstore_pd(target, first_doubles(count), values);
@@ -152,9 +161,12 @@ template <class T>
 RANKFOLD_INLINE Vector<T> load_first(const T* source, Index count) {
   return gather<T>(source, 1, count);
 }
-RANKFOLD_INLINE void store_first(double* target, Doubles values, Index count) {
-  if (count > 0) target[0] = values[0];
-  if (count > 1) target[1] = values[1];
+template <class T>
+RANKFOLD_INLINE void store_first(T* target, Vector<T> values, Index count) {
+  RANKFOLD_UNROLL
+  for (int i = 0; i < kLanes<T>; ++i) {
+    if (i < count) target[i] = values[i];
+  }
 }
 RANKFOLD_INLINE Doubles load_widened(const float* source) { return Doubles{source[0], source[1]}; }
 RANKFOLD_INLINE Doubles widen_low(Floats values) { return Doubles{values[0], values[1]}; }
@@ -266,6 +278,16 @@ constexpr Index kRoundsPerStep = 8;
 constexpr Index kRoundsPerStep = 16;
 #define RANKFOLD_UNROLL_ROUNDS _Pragma("GCC unroll 4")
 #endif
+
+// Each step interrupts a tile's inner loop, which costs up to a tenth of its speed. So where there
+// is little to fetch, a step asks for a few cache lines at once, and covers that many more rounds.
+RANKFOLD_INLINE Index rounds_per_step(const Lookahead& ahead, Index work_per_round) {
+  constexpr Index kLinesPerStep = 6, kAllRounds = Index(1) << 30;
+  if (ahead.runs == 0) return kAllRounds;
+  const Index steps =
+      kLinesPerStep * ahead.line_cost / (work_per_round * kLanes<double> * kRoundsPerStep);
+  return kRoundsPerStep * (steps > 1 ? steps : 1);
+}
 
 // `work` counts multiply-adds of whole vectors.
 RANKFOLD_INLINE void step(Lookahead& ahead, Index work) {

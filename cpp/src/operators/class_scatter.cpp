@@ -9,7 +9,7 @@ ClassScatter class_scatter(const Table& table, const Index* labels, ConstSpan sh
                            const double* factors, const double* weights) {
   const Index n = table.rows(), d = table.cols(), classes = shifts.rows;
   const auto& kernel = kernels::active().f64;
-  const Index padded = round_up(d, kernel.panel_width), depth = d <= 128 ? 64 : 128;
+  const Index padded = round_up(d, kernels::kMostLanes), depth = d <= 128 ? 64 : 128;
   const Index chunks = count_parts(n, std::max<Index>(2048, 4 * classes), 64);
   const Team team(chunks, double(n) * double(d) * double(d + 32));
   std::vector<ClassScatter> partial(team.size());
