@@ -24,12 +24,27 @@ PcaOptions options_from(py::handle settings) {
   return options;
 }
 
+// Scoring reads components faster if they start on a cache line. Beyond this many they come from
+// memory anyway, and are not worth a copy.
+constexpr Index kMostAligned = 1 << 20;
+
+template <class T>
+py::array components_array(std::vector<T> values, Index rows, Index cols) {
+  if (count_of(values) < kLeastMoved || count_of(values) > kMostAligned) {
+    return move_to_array(std::move(values), rows, cols);
+  }
+  Buffer<T> aligned(rows, cols);
+  const T* entries = aligned.data();
+  std::copy(values.begin(), values.end(), aligned.data());
+  return py::array_t<T>({rows, cols}, entries, owner_of(std::move(aligned)));
+}
+
 template <class T>
 py::object record_of_model(PcaModel<T> model) {
   const PcaAccuracy& accuracy = model.accuracy;
   RecordWriter fit(RANKFOLD_NAME("PcaFit"));
   RANKFOLD_SET(fit, components,
-               move_to_array(std::move(model.components), model.n_components, model.n_features));
+               components_array(std::move(model.components), model.n_components, model.n_features));
   RANKFOLD_SET(fit, mean, move_to_array(std::move(model.mean)));
   RANKFOLD_SET(fit, scale, move_to_array(std::move(model.scale)));
   RANKFOLD_SET(fit, inverse_scale, move_to_array(std::move(model.inverse_scale)));

@@ -46,16 +46,21 @@ def test_a_tiny_squared_error_does_not_cancel(rng):
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize(("d", "k"), [(1, 1), (7, 3), (130, 11), (1100, 270)])
+@pytest.mark.parametrize(("d", "k"), [(1, 1), (7, 3), (130, 11), (77, 41), (1100, 270)])
 @pytest.mark.native
 def test_a_row_has_the_same_bits_alone_and_in_any_batch(d, k, dtype, rng):
-    X = rng.standard_normal((301, d)).astype(dtype)
-    model = rf.PCA(k, whiten=True).fit(X)
+    X = rng.standard_normal((1101, d)).astype(dtype)
+    model = rf.PCA(k, whiten=True).fit(X[:301])
     scores = model.transform(X)
+    rows = model.inverse_transform(scores)
     assert_array_equal([model.transform_one(row) for row in X[:20]], scores[:20])
-    assert_array_equal(model.transform(X[5:18]), scores[5:18])
+    for count in (1, 13, 32, 301):
+        batch = slice(5, 5 + count)
+        assert_array_equal(model.transform(X[batch]), scores[batch])
+        assert_array_equal(model.inverse_transform(scores[batch]), rows[batch])
     for layout in LAYOUTS.values():
         assert_array_equal(model.transform(layout(X)), scores)
+        assert_array_equal(model.inverse_transform(layout(scores)), rows)
 
 
 def test_transform_one_takes_any_vector(X):

@@ -1,9 +1,14 @@
-#include "rankfold/projection.hpp"
+// From rows to scores.
+//
+// A score is the sum, in order, of dot products over stretches of the features. That alone fixes
+// its rounding, whatever the batch, the layout or the threads. A few rows take those products with
+// the components as they are stored. A large batch packs the components first, for a kernel that
+// gives the same bits in less time.
+#include "solvers/projection.hpp"
 
 #include <atomic>
-#include <stdexcept>
 
-#include "dense/products.hpp"
+#include "dense/table.hpp"
 #include "kernels/dispatch.hpp"
 #include "runtime/progress.hpp"
 #include "runtime/team.hpp"
@@ -11,31 +16,35 @@
 namespace rankfold {
 namespace {
 
-// A score is the sum, in order, of dot products over stretches of this many features. That alone
-// fixes its rounding, whatever the batch, the layout or the threads.
 template <class T>
 constexpr Index kStretch = 4096 / sizeof(T);
 
-template <class T, class A, class B>
-void require_shapes(View<const T> components, View<A> rows, View<B> scores) {
-  if (rows.cols != components.cols || scores.cols != components.rows || rows.rows != scores.rows ||
-      rows.cols == 0 || (components.col_stride != 1 && rows.cols > 1)) {
-    throw std::invalid_argument("The shapes of the rows, the scores and the components disagree.");
-  }
-}
+// Components of up to this size stay in cache while rows stream past. Of larger ones, each block of
+// rows takes a group of the second size at a time.
+constexpr Index kCachedBytes = 128 * 1024, kGroupBytes = 224 * 1024;
+constexpr Index kGroupUnit = 48;  // whole tiles on every instruction set
+constexpr Index kScoredRows = 48;
+
+// Packing the components costs as much as scoring a few dozen rows, and their tiles are this wide.
+constexpr Index kLeastRowsToPack = 1024, kLeastCountToPack = 32;
+
+constexpr Index kLeastRowsToAlign = 64;
+constexpr double kFlopsPerTask = 2e7, kFlopsPerShare = 4e6;
 
 // Returns whether all scores are finite. x - x is zero just if x is, and the bits of those
 // differences can be gathered with no branch.
-template <class T, class Data>
-bool store_scores(const T* sums, const T* whitening, View<Data> scores) {
-  if (!whitening && scores.col_stride == 1 && scores.row_stride == scores.cols) {
+template <class T, class Out>
+bool store_scores(View<const T> sums, const T* whitening, View<Out> scores) {
+  if (!whitening && scores.col_stride == 1 && scores.row_stride == scores.cols &&
+      sums.row_stride == sums.cols) {
     scores = row_major(scores.data, 1, scores.rows * scores.cols);
   }
   std::conditional_t<sizeof(T) == 8, std::uint64_t, std::uint32_t> bits, gathered = 0;
-  for (Index i = 0; i < scores.rows; ++i, sums += scores.cols) {
+  for (Index i = 0; i < scores.rows; ++i) {
+    const T* row = sums.row(i);
     for (Index j = 0; j < scores.cols; ++j) {
-      scores(i, j) = Data(whitening ? sums[j] * whitening[j] : sums[j]);
-      const T difference = sums[j] - sums[j];
+      scores(i, j) = Out(whitening ? row[j] * whitening[j] : row[j]);
+      const T difference = row[j] - row[j];
       std::memcpy(&bits, &difference, sizeof bits);
       gathered |= bits;
     }
@@ -43,78 +52,178 @@ bool store_scores(const T* sums, const T* whitening, View<Data> scores) {
   return gathered << 1 == 0;
 }
 
-// `packed` has room for one stretch of each row, and `sums` for all the scores.
-template <class T, class Data>
-bool project_block(const Projection<T>& onto, View<const Data> rows, View<Data> scores, T* packed,
-                   Index packed_stride, T* sums, kernels::Lookahead ahead) {
-  const auto& kernel = kernels::typed<T>();
-  const View<const T> axes = onto.components;
+template <class T>
+Projection<T> some_of(Projection<T> onto, Range components) {
+  onto.components = onto.components.row_range(components.first, components.count);
+  if (onto.whitening) onto.whitening += components.first;
+  return onto;
+}
+
+// For each stretch, centres the rows into `packed` and calls add_products(first feature, width).
+template <class T, class In, class Add>
+void for_each_stretch(const Projection<T>& onto, View<const In> rows, T* packed, Index stride,
+                      Add add_products) {
   for (Index j = 0; j < rows.cols; j += kStretch<T>) {
     const Index width = std::min(kStretch<T>, rows.cols - j);
     const kernels::Affine<T> centring{onto.mean + j, onto.inverse_scale + j, onto.mean_residue + j,
                                       nullptr};
-    kernels::pack(kernels::Pack<Data, T>{&rows(0, j), rows.rows, width, rows.row_stride,
-                                         rows.col_stride, centring, false, packed, packed_stride,
-                                         kernel.panel_width});
-    kernel.dots({rows.rows, axes.rows, width, packed, packed_stride, axes.data + j, axes.row_stride,
-                 sums, axes.rows, j > 0},
-                ahead);
+    kernels::pack(kernels::Pack<In, T>{&rows(0, j), rows.rows, width, rows.row_stride,
+                                       rows.col_stride, centring, false, packed, stride,
+                                       kernels::typed<T>().panel_width});
+    add_products(j, width);
   }
-  return store_scores(sums, onto.whitening, scores);
 }
 
-template <class T, class Data>
-bool project_row(const Projection<T>& onto, View<const Data> row, View<Data> scores) {
+template <class T, class In, class Out>
+bool project_row(const Projection<T>& onto, View<const In> row, View<Out> scores) {
   constexpr Index kScores = 256;
   alignas(64) T packed[kStretch<T>], sums[kScores];
   bool finite = true;
   for (Index first = 0; first < scores.cols; first += kScores) {
     const Index count = std::min(kScores, scores.cols - first);
-    Projection<T> part = onto;
-    part.components = onto.components.row_range(first, count);
-    if (part.whitening) part.whitening += first;
-    finite &= project_block(part, row, scores.col_range(first, count), packed, 0, sums, {});
+    const Projection<T> part = some_of(onto, {first, count});
+    for_each_stretch(part, row, packed, 0, [&](Index j, Index width) {
+      kernels::Lookahead none{};
+      kernels::typed<T>().dots({1, count, width, packed, 0, part.components.data + j,
+                                part.components.row_stride, sums, count, j > 0},
+                               none);
+    });
+    finite &=
+        store_scores<T>(row_major(sums, 1, count), part.whitening, scores.col_range(first, count));
   }
   return finite;
 }
 
-template <class T, class Data>
-bool project_batch(Projection<T> onto, View<const Data> rows, View<Data> scores) {
+// The components in the form that suits a batch of this size.
+template <class T>
+class BatchComponents {
+ public:
+  BatchComponents(View<const T> components, Index rows)
+      : axes_(components),
+        lanes_(kernels::typed<T>().panel_width),
+        is_packed_(rows >= kLeastRowsToPack && components.rows >= kLeastCountToPack) {
+    if (is_packed_) {
+      pack();
+    } else if (rows >= kLeastRowsToAlign) {
+      align();
+    }
+  }
+
+  bool fit_in_cache() const { return axes_.rows * axes_.cols * Index(sizeof(T)) <= kCachedBytes; }
+  Index sums_stride(Index count) const { return is_packed_ ? round_up(count, lanes_) : count; }
+
+  // Adds the products of centred rows, which are the stretch from feature j on, to their sums.
+  void add_products(View<const T> rows, Index j, Range which, View<T> sums,
+                    kernels::Lookahead& ahead) const {
+    const auto& kernel = kernels::typed<T>();
+    // Stored components are read once for the whole block, a tile of them at a time.
+    const Index bytes = kGroupUnit * rows.cols * Index(sizeof(T));
+    const Index group = is_packed_       ? kGroupUnit * std::max<Index>(1, kGroupBytes / bytes)
+                        : fit_in_cache() ? which.count
+                                         : kernels::kDotCols;
+    for (Index first = 0; first < which.count; first += group) {
+      const Range part = which.from(which.first + first, group);
+      if (is_packed_) {
+        kernel.packed_dots({rows.rows, part.count, rows.cols, rows.data, rows.row_stride,
+                            panel(j, part.first), sums.data + first, sums.row_stride, j > 0},
+                           ahead);
+      } else {
+        kernel.dots(
+            {rows.rows, part.count, rows.cols, rows.data, rows.row_stride, &axes_(part.first, j),
+             axes_.row_stride, sums.data + first, sums.row_stride, j > 0},
+            ahead);
+      }
+    }
+  }
+
+ private:
+  Index padded_width(Index j) const {
+    return round_up(std::min(kStretch<T>, axes_.cols - j), lanes_);
+  }
+
+  // Of the stretch from feature j on, and the components from i on.
+  T* panel(Index j, Index i) const {
+    return copy_.data() + j * round_up(axes_.rows, lanes_) + i * padded_width(j);
+  }
+
+  void pack() {
+    const Index panels = divide_up(axes_.rows, lanes_);
+    copy_ = Buffer<T>(panels * lanes_, round_up(axes_.cols, lanes_));
+    Team(panels, 50 * double(axes_.rows * axes_.cols)).run([&](Index task, int) {
+      for (Index j = 0; j < axes_.cols; j += kStretch<T>) {
+        T* target = panel(j, task * lanes_);
+        for (Index lane = 0; lane < lanes_; ++lane) {
+          for (Index p = j + lane; p < j + padded_width(j); p += lanes_) {
+            for (Index i = task * lanes_; i < (task + 1) * lanes_; ++i) {
+              *target++ = i < axes_.rows && p < axes_.cols ? axes_.row(i)[p] : 0;
+            }
+          }
+        }
+      }
+    });
+  }
+
+  // A load that straddles two cache lines costs double.
+  void align() {
+    const Index stride = padded_stride(axes_.cols, sizeof(T));
+    copy_ = Buffer<T>(axes_.rows, stride);
+    for (Index i = 0; i < axes_.rows; ++i) {
+      std::copy_n(axes_.row(i), axes_.cols, copy_.data() + i * stride);
+    }
+    axes_ = {copy_.data(), axes_.rows, axes_.cols, stride, 1};
+  }
+
+  View<const T> axes_;
+  Index lanes_;
+  bool is_packed_;
+  Buffer<T> copy_;
+};
+
+template <class T, class In, class Out>
+bool project_batch(const Projection<T>& onto, View<const In> rows, View<Out> scores) {
   const Index d = rows.cols, k = scores.cols;
+  const BatchComponents<T> components(onto.components, rows.rows);
   const Index stride = padded_stride(std::min(d, kStretch<T>), sizeof(T));
   // Blocks fit the first-level cache, unless long runs down the columns or reuse of large
   // components matter more.
-  const bool streams = rows.col_stride == 1 && k * d * Index(sizeof(T)) <= 128 * 1024;
-  const Index block_rows = std::min(
-      rows.rows, streams ? 12 * std::max<Index>(1, 1024 / (stride * Index(sizeof(T)))) : 96);
+  const Index streamed_rows = k < kLeastCountToPack ? 12 : 24;
+  const Index block_rows =
+      rows.col_stride != 1 ? 2 * kScoredRows
+      : components.fit_in_cache()
+          ? streamed_rows * std::max<Index>(1, 1024 / (stride * Index(sizeof(T))))
+          : kScoredRows;
 
-  Buffer<T> aligned;  // a load that straddles two cache lines costs double
-  if (rows.rows >= 64) {
-    const Index aligned_stride = padded_stride(d, sizeof(T));
-    aligned = Buffer<T>(k, aligned_stride);
-    for (Index i = 0; i < k; ++i) {
-      std::copy_n(onto.components.row(i), d, aligned.data() + i * aligned_stride);
-    }
-    onto.components = {aligned.data(), k, d, aligned_stride, 1};
-  }
+  // Rows that make one task are shared out by their components instead.
+  const double flops_per_row = 2 * double(d + 16) * double(k + 8);
+  const double flops = flops_per_row * double(rows.rows);
+  const Index chunk_rows = round_up(1 + Index(kFlopsPerTask / flops_per_row), block_rows);
+  const Index chunks = divide_up(rows.rows, chunk_rows);
+  const Index shares = chunks > 1 ? 1 : count_parts(k, kGroupUnit, Index(flops / kFlopsPerShare));
+  const Team team(chunks * shares, flops);
+  const Index room = round_up(std::min(block_rows, rows.rows), 8);
+  const Index scratch_size = round_up(room * (stride + components.sums_stride(k)), 16);
+  const Buffer<T> scratch(team.size(), scratch_size);
+  // Tiles also read the rows past a block's end, which must not hold slow subnormal numbers.
+  if (rows.rows >= kLeastRowsToPack) std::fill_n(scratch.data(), team.size() * scratch_size, T(0));
 
   const Table table(rows);
-  const double flops_per_row = 2 * double(d + 16) * double(k + 8);
-  const Index chunk_rows = round_up(1 + Index(2e7 / flops_per_row), block_rows);
-  const Team team(divide_up(rows.rows, chunk_rows), flops_per_row * double(rows.rows));
-  const Index scratch_size = round_up(block_rows * (stride + k), 16);
-  const Buffer<T> scratch(team.size(), scratch_size);
   std::atomic<bool> finite{true};
   team.run([&](Index task, int member) {
-    T* packed = scratch.data() + member * scratch_size;
-    const Range chunk = table.all_rows().from(task * chunk_rows, chunk_rows);
+    T* const packed = scratch.data() + member * scratch_size;
+    const Range chunk = table.all_rows().from(task / shares * chunk_rows, chunk_rows);
+    const Range which = Range{0, k}.part(task % shares, shares, 16);
     for (Index start = chunk.first; start < chunk.end(); start += block_rows) {
       const Range block = chunk.from(start, block_rows);
       const double fmas = double(block.count * d * k) * sizeof(T) / sizeof(double);
-      if (!project_block(onto, rows.row_range(start, block.count),
-                         scores.row_range(start, block.count), packed, stride,
-                         packed + block_rows * stride,
-                         table.lookahead(chunk.from(block.end(), block_rows), {0, d}, fmas))) {
+      kernels::Lookahead ahead = table.lookahead(chunk.from(block.end(), block_rows), {0, d}, fmas);
+      const View<T> sums{packed + room * stride, block.count, which.count,
+                         components.sums_stride(which.count), 1};
+      for_each_stretch(
+          onto, rows.row_range(start, block.count), packed, stride, [&](Index j, Index width) {
+            components.add_products({packed, block.count, width, stride, 1}, j, which, sums, ahead);
+          });
+      if (!store_scores<T>(sums, some_of(onto, which).whitening,
+                           scores.block(start, which.first, block.count, which.count))) {
         finite = false;
       }
     }
@@ -123,44 +232,11 @@ bool project_batch(Projection<T> onto, View<const Data> rows, View<Data> scores)
   return finite;
 }
 
-template <class T, class Data>
-bool project_rows(const Projection<T>& onto, View<const Data> rows, View<Data> scores) {
+template <class T, class In, class Out>
+bool project_rows(const Projection<T>& onto, View<const In> rows, View<Out> scores) {
   require_shapes(onto.components, rows, scores);
   if (rows.rows == 0) return true;
   return rows.rows == 1 ? project_row(onto, rows, scores) : project_batch(onto, rows, scores);
-}
-
-template <class T, class Data>
-void unproject_rows(const Projection<T>& from, View<const Data> scores, View<Data> rows) {
-  require_shapes(from.components, rows, scores);
-  const Index d = rows.cols, k = scores.cols;
-  const Matrix axes = Matrix::uninitialised(k, d);
-  Values scales(d), spreads(k, 1.0);
-  for (Index j = 0; j < d; ++j) scales[j] = 1 / double(from.inverse_scale[j]);
-  for (Index i = 0; i < k; ++i) {
-    std::copy_n(from.components.row(i), d, axes.row(i));
-    if (from.whitening) spreads[i] = from.whitening[i] == 0 ? 0 : 1 / double(from.whitening[i]);
-  }
-  const Index block_rows = std::min(rows.rows, 8 * std::clamp<Index>(4096 / d, 8, 64));
-  if (block_rows == 0) return;
-  const Team team(divide_up(rows.rows, block_rows), 2 * double(rows.rows * d) * double(k + 16));
-  const Matrix unwhitened = Matrix::uninitialised(team.size() * block_rows, k);
-  const Matrix centred = Matrix::uninitialised(team.size() * block_rows, d);
-  team.run([&](Index task, int member) {
-    const Range block = Range{0, rows.rows}.from(task * block_rows, block_rows);
-    const Span z = unwhitened.row_range(member * block_rows, block.count);
-    const Span x = centred.row_range(member * block_rows, block.count);
-    for (Index i = 0; i < block.count; ++i) {
-      for (Index j = 0; j < k; ++j) z.row(i)[j] = scores(block.first + i, j) * spreads[j];
-    }
-    multiply(z, axes, x);
-    for (Index i = 0; i < block.count; ++i) {
-      for (Index j = 0; j < d; ++j) {
-        rows(block.first + i, j) =
-            Data((x.row(i)[j] + from.mean_residue[j]) * scales[j] + from.mean[j]);
-      }
-    }
-  });
 }
 
 }  // namespace
@@ -173,16 +249,6 @@ bool project(const Projection<double>& onto, View<const float> rows, View<float>
 }
 bool project(const Projection<double>& onto, View<const double> rows, View<double> scores) {
   return project_rows(onto, rows, scores);
-}
-
-void unproject(const Projection<float>& from, View<const float> scores, View<float> rows) {
-  unproject_rows(from, scores, rows);
-}
-void unproject(const Projection<double>& from, View<const float> scores, View<float> rows) {
-  unproject_rows(from, scores, rows);
-}
-void unproject(const Projection<double>& from, View<const double> scores, View<double> rows) {
-  unproject_rows(from, scores, rows);
 }
 
 }  // namespace rankfold
