@@ -4,9 +4,9 @@
 set -euo pipefail
 wide=0 baseline=0
 while read -r object; do
-  if [[ $object == */rankfold_avx* ]]; then
+  if [[ $object == */rankfold_avx* || $object == */rankfold_bytes_avx* ]]; then
     wide=$((wide + 1))
-    if nm -C --defined-only --extern-only "$object" | grep -Ev ' rankfold::kernels::avx(2|512)$' ||
+    if nm -C --defined-only --extern-only "$object" | grep -Ev ' rankfold::kernels::(bytes_)?avx(2|512)(_vnni)?$' ||
       objdump -h "$object" | grep -E 'init_array|\.ctors'; then
       echo "$object exports more than its table" && exit 1
     fi
@@ -18,4 +18,4 @@ while read -r object; do
   fi
 done < <(find "$1" -name '*.o')
 echo "checked $wide wide and $baseline baseline objects"
-[[ $wide == 2 && $baseline -gt 0 ]]
+[[ $wide -ge 5 && $baseline -gt 0 ]]

@@ -18,21 +18,67 @@ constexpr Index kShortChunkRows = 1024, kEnoughTasks = 32;
 constexpr Index kLongChunkRows = 8192, kMostTasks = 128;
 constexpr Index kNarrowGroup = 576, kWideGroup = 1056;
 
-// Where a table has few distinct values, the same products round the same way in every block, and
-// those errors add up. So each block of floats is multiplied by a gain of its own, between 1 and 2,
-// which is taken off again in float64. The blocks' errors are then unrelated, and average out.
+// How blocks of rows are packed and multiplied, in floats of type T.
 template <class T>
-T gain_of_block(Range rows) {
-  return std::is_same_v<T, float> ? T(1 + std::abs(Random(rows.first).uniform())) : 1;
-}
+struct FloatTiles {
+  using Lane = T;
+
+  Index rows_per_lane() const { return 1; }
+
+  // Where a table has few distinct values, the same products round the same way in every block, and
+  // those errors add up. So each block of float32 is multiplied by a gain of its own, between 1 and
+  // 2, which is taken off again in float64. The blocks' errors are then unrelated, and average out.
+  kernels::Panels<T> pack(const Table& table, Range rows, Range cols, T* target) const {
+    const T gain = std::is_same_v<T, float> ? T(1 + std::abs(Random(rows.first).uniform())) : 1;
+    return table.pack_panels(rows, cols, target, gain);
+  }
+
+  void add_totals(const Table& table, Range rows, const kernels::Panels<T>& block,
+                  const kernels::ColumnTotals& totals) const {
+    kernel.add_column_totals(block, table.row_weights<T>(rows), totals);
+  }
+
+  const kernels::TypedKernels<T>& kernel = kernels::typed<T>();
+};
+
+// The same in integers. They give the sums and the products of signed bytes, and no other totals.
+struct ByteTiles {
+  using Lane = std::int32_t;
+
+  // What is subtracted from the entries to make them signed.
+  static std::uint8_t origin(const Table& table) {
+    return table.visit(
+        [](auto x) { return std::is_signed_v<std::decay_t<decltype(*x.data)>> ? 0 : 128; });
+  }
+
+  Index rows_per_lane() const { return kernel.rows_per_lane; }
+
+  kernels::Panels<Lane> pack(const Table& table, Range rows, Range cols, Lane* target) const {
+    return table.visit([&](auto x) {
+      return kernel.pack({reinterpret_cast<const std::uint8_t*>(&x(rows.first, cols.first)),
+                          rows.count, cols.count, x.row_stride, x.col_stride, origin(table),
+                          target});
+    });
+  }
+
+  void add_totals(const Table&, Range, const kernels::Panels<Lane>& block,
+                  const kernels::ColumnTotals& totals) const {
+    kernel.add_column_sums(block, totals.sums);
+  }
+
+  const kernels::ByteKernels& kernel;
+};
 
 // A task takes one chunk of rows and one pair of column groups, and sums it from zero. Tasks are
 // then added in order, so the partition alone fixes the rounding.
-template <class T>
+template <class Tiles>
 class ScatterPass {
  public:
-  ScatterPass(const Table& table, bool with_products)
-      : table_(table), with_products_(with_products) {
+  using T = typename Tiles::Lane;
+
+  // Only the lower triangle of the products is set.
+  ScatterPass(const Table& table, Tiles tiles, bool with_products)
+      : table_(table), tiles_(tiles), with_products_(with_products) {
     const Index n = table.rows(), d = table.cols();
     // Each group is packed once for every other, so they are narrow only if rows make too few
     // tasks.
@@ -47,8 +93,9 @@ class ScatterPass {
     // A task waits for those before it to be merged, so equal ones run side by side. The short
     // ones on the diagonal come last.
     std::stable_partition(pairs_.begin(), pairs_.end(), [](auto p) { return p.first != p.second; });
-    chunks_ = std::max(count_parts(n, kShortChunkRows, kEnoughTasks / count_of(pairs_)),
-                       count_parts(n, kLongChunkRows, kMostTasks / count_of(pairs_)));
+    const Index lanes = divide_up(n, tiles.rows_per_lane());
+    chunks_ = std::max(count_parts(lanes, kShortChunkRows, kEnoughTasks / count_of(pairs_)),
+                       count_parts(lanes, kLongChunkRows, kMostTasks / count_of(pairs_)));
   }
 
   Scatter run() {
@@ -60,7 +107,6 @@ class ScatterPass {
     std::vector<Scratch> scratch(team.size());
     team.run_and_merge([&](Index task, int member) { accumulate(task, scratch[member]); },
                        [&](Index task, int member) { merge(task, scratch[member]); });
-    if (with_products_) finish_products();
     return std::move(result_);
   }
 
@@ -84,28 +130,27 @@ class ScatterPass {
       if (with_products_)
         own.products = Matrix(round_up(std::min(width_, table_.cols()), 8), width_);
     }
-    const auto& kernel = kernels::typed<T>();
     const auto [left, right] = column_groups(task);
     const bool diagonal = left.first == right.first;
     const Range chunk = table_.all_rows().part(task % chunks_, chunks_, 16);
-    for (Index start = chunk.first; start < chunk.end(); start += depth_) {
+    const Index block_rows = depth_ * tiles_.rows_per_lane();
+    for (Index start = chunk.first; start < chunk.end(); start += block_rows) {
       checkpoint();
-      const Range rows = chunk.from(start, depth_);
-      const T gain = gain_of_block<T>(rows);
-      const auto b = table_.pack_panels(rows, right, own.panels.data(), gain);
+      const Range rows = chunk.from(start, block_rows);
+      const auto b = tiles_.pack(table_, rows, right, own.panels.data());
       if (diagonal) {
-        kernel.add_column_totals(b, table_.row_weights<T>(rows),
-                                 {own.totals.row(0), own.totals.row(1), own.totals.row(2)});
+        tiles_.add_totals(table_, rows, b,
+                          {own.totals.row(0), own.totals.row(1), own.totals.row(2)});
       }
       if (!with_products_) continue;
       const auto a =
-          diagonal ? b : table_.pack_panels(rows, left, own.panels.data() + depth_ * width_, gain);
+          diagonal ? b : tiles_.pack(table_, rows, left, own.panels.data() + depth_ * width_);
       // Tiles are 8 columns wide at least, and those on the diagonal are computed whole.
       const Index width = diagonal ? round_up(right.count, 8) / 2 + 4 : right.count;
-      const double fmas = double(rows.count * round_up(left.count, 8) * width);
-      kernels::Lookahead ahead = table_.lookahead(chunk.from(rows.end(), depth_), right,
+      const double fmas = double(b.depth * round_up(left.count, 8) * width);
+      kernels::Lookahead ahead = table_.lookahead(chunk.from(rows.end(), block_rows), right,
                                                   fmas * sizeof(T) / sizeof(double));
-      kernel.add_cross_products(a, b, own.products.row(0), own.products.stride(), ahead);
+      tiles_.kernel.add_cross_products(a, b, own.products.row(0), own.products.stride(), ahead);
     }
   }
 
@@ -132,26 +177,29 @@ class ScatterPass {
     }
   }
 
-  // Rounding is measured, not modelled: on data with few distinct values it is biased, and grows
-  // with the depth of a block. The diagonal gives d samples of it.
-  void finish_products() {
-    const Matrix& products = result_.products;
-    mirror_lower_triangle(products);
-    double observed = 0;
-    for (Index i = 0; i < products.rows(); ++i) {
-      if (const double squares = result_.squares[i]; squares > 0) {
-        observed = std::max(observed, std::abs(products(i, i) - squares) / squares);
-      }
-    }
-    result_.rounding = 2 * observed + std::numeric_limits<T>::epsilon() / 2;
-  }
-
   const Table& table_;
+  Tiles tiles_;
   bool with_products_;
   Index groups_, width_, depth_, chunks_;
   std::vector<std::pair<Index, Index>> pairs_;
   Scatter result_;
 };
+
+// Rounding is measured, not modelled: on data with few distinct values it is biased, and grows
+// with the depth of a block. The diagonal gives d samples of it.
+template <class T>
+Scatter float_scatter(const Table& table) {
+  Scatter result = ScatterPass(table, FloatTiles<T>{}, true).run();
+  mirror_lower_triangle(result.products);
+  double observed = 0;
+  for (Index i = 0; i < table.cols(); ++i) {
+    if (const double squares = result.squares[i]; squares > 0) {
+      observed = std::max(observed, std::abs(result.products(i, i) - squares) / squares);
+    }
+  }
+  result.rounding = 2 * observed + std::numeric_limits<T>::epsilon() / 2;
+  return result;
+}
 
 }  // namespace
 
@@ -164,11 +212,28 @@ Index column_out_of_range(const Scatter& totals, Precision tiles) {
   return -1;
 }
 
-Scatter column_totals(const Table& table) { return ScatterPass<double>(table, false).run(); }
+Scatter column_totals(const Table& table) {
+  return ScatterPass(table, FloatTiles<double>{}, false).run();
+}
 
 Scatter scatter(const Table& table, Precision tiles) {
-  return tiles == Precision::float32 ? ScatterPass<float>(table, true).run()
-                                     : ScatterPass<double>(table, true).run();
+  return tiles == Precision::float32 ? float_scatter<float>(table) : float_scatter<double>(table);
+}
+
+// With y = x - origin, the tiles give the sums s of y, and sum y_i (y_j + bias). From those,
+//   sum x_i x_j = sum y_i (y_j + bias) + (origin - bias) s_i + origin (s_j + n origin).
+Scatter byte_scatter(const Table& table, const kernels::ByteKernels& kernel) {
+  Scatter result = ScatterPass(table, ByteTiles{kernel}, true).run();
+  const double origin = ByteTiles::origin(table);
+  for (Index i = 0; i < table.cols(); ++i) {
+    const double own = (origin - kernel.bias) * result.sums[i];
+    result.sums[i] += double(table.rows()) * origin;
+    double* row = result.products.row(i);
+    for (Index j = 0; j <= i; ++j) row[j] += own + origin * result.sums[j];
+    result.nonzero[i] = result.squares[i] = row[i];
+  }
+  mirror_lower_triangle(result.products);
+  return result;
 }
 
 }  // namespace rankfold

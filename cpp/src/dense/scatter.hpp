@@ -3,6 +3,7 @@
 
 #include "dense/matrix.hpp"
 #include "dense/table.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace rankfold {
 
@@ -22,6 +23,10 @@ Scatter column_totals(const Table& table);
 
 // Blocks of rows are multiplied out in the precision `tiles`, and added up in float64.
 Scatter scatter(const Table& table, Precision tiles);
+
+// Of a table's stored bytes, whatever its map. It is exact, since float64 holds every integer that
+// fewer than 10^11 rows can give.
+Scatter byte_scatter(const Table& table, const kernels::ByteKernels& kernel = kernels::bytes());
 
 // The first column whose squares were not safe from overflow and underflow, or -1.
 Index column_out_of_range(const Scatter& totals, Precision tiles);

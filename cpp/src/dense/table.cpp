@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <utility>
 
 #include "kernels/dispatch.hpp"
 
@@ -17,8 +18,8 @@ Table Table::mapped(kernels::Affine<double> wide, kernels::Affine<float> narrow)
 
 Table Table::transposed() const {
   Table result = *this;
-  result.single_ = single_.transposed();
-  result.double_ = double_.transposed();
+  std::swap(result.rows_, result.cols_);
+  std::swap(result.row_stride_, result.col_stride_);
   result.features_are_rows_ = !features_are_rows_;
   return result;
 }
@@ -53,7 +54,7 @@ void Table::pack(Range rows, Range cols, T* target, Index stride, Index panel_st
                                        features_are_rows_, target, stride, panel_stride, gain});
   };
   if constexpr (std::is_same_v<T, float>) {
-    pack_from(single_);
+    pack_from(stored<float>());
   } else {
     visit(pack_from);
   }

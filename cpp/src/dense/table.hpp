@@ -1,4 +1,4 @@
-// The caller's matrix, in any layout and either precision, seen through an optional affine map.
+// The caller's matrix, of floats or bytes in any layout, seen through an optional affine map.
 // It is read block by block, so centring and scaling never copy the whole of it.
 #pragma once
 
@@ -12,27 +12,35 @@ enum class Precision { float32, float64 };
 
 class Table {
  public:
-  Table(View<const float> data) : single_(data), precision_(Precision::float32) {}
-  Table(View<const double> data) : double_(data), precision_(Precision::float64) {}
+  Table(View<const float> data) : Table(data, Entries::float32) {}
+  Table(View<const double> data) : Table(data, Entries::float64) {}
+  Table(View<const std::uint8_t> data) : Table(data, Entries::uint8) {}
+  Table(View<const std::int8_t> data) : Table(data, Entries::int8) {}
 
   // Calls `visitor` with the view of the stored entries.
   template <class Visitor>
   auto visit(Visitor visitor) const {
-    return precision_ == Precision::float32 ? visitor(single_) : visitor(double_);
+    if (entries_ == Entries::uint8) return visitor(stored<std::uint8_t>());
+    if (entries_ == Entries::int8) return visitor(stored<std::int8_t>());
+    return visit_floats(visitor);
   }
 
-  Index rows() const {
-    return visit([](auto data) { return data.rows; });
+  // The same, for a table that does not hold bytes.
+  template <class Visitor>
+  auto visit_floats(Visitor visitor) const {
+    return entries_ == Entries::float32 ? visitor(stored<float>()) : visitor(stored<double>());
   }
-  Index cols() const {
-    return visit([](auto data) { return data.cols; });
-  }
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
   Range all_rows() const { return {0, rows()}; }
   Range all_cols() const { return {0, cols()}; }
-  Precision precision() const { return precision_; }
-  bool rows_are_contiguous() const {
-    return visit([](auto data) { return data.col_stride == 1; });
+  // Of its results. Those of bytes are float64.
+  Precision precision() const {
+    return entries_ == Entries::float32 ? Precision::float32 : Precision::float64;
   }
+  bool holds_bytes() const { return entries_ == Entries::uint8 || entries_ == Entries::int8; }
+  bool rows_are_contiguous() const { return col_stride_ == 1; }
 
   // Columns are the features. `narrow` is the same map in float32, if blocks are packed in that.
   Table mapped(kernels::Affine<double> wide, kernels::Affine<float> narrow = {}) const;
@@ -60,14 +68,29 @@ class Table {
   kernels::Lookahead lookahead(Range rows, Range cols, double fmas) const;
 
  private:
+  enum class Entries { float32, float64, uint8, int8 };
+
+  template <class T>
+  Table(View<const T> view, Entries entries)
+      : data_(view.data),
+        rows_(view.rows),
+        cols_(view.cols),
+        row_stride_(view.row_stride),
+        col_stride_(view.col_stride),
+        entries_(entries) {}
+
+  template <class T>
+  View<const T> stored() const {
+    return {static_cast<const T*>(data_), rows_, cols_, row_stride_, col_stride_};
+  }
   template <class T>
   kernels::Affine<T> affine(Range rows, Range cols) const;
   template <class T>
   void pack(Range rows, Range cols, T* target, Index stride, Index panel_stride, T gain) const;
 
-  View<const float> single_;
-  View<const double> double_;
-  Precision precision_;
+  const void* data_;
+  Index rows_, cols_, row_stride_, col_stride_;
+  Entries entries_;
   kernels::Affine<double> wide_{};
   kernels::Affine<float> narrow_{};
   bool features_are_rows_ = false;

@@ -2,12 +2,17 @@
 #pragma once
 
 #include <type_traits>
+#include <vector>
 
 #include "kernels/kernels.hpp"
 
 namespace rankfold::kernels {
 
 const Kernels& active();
+
+// All that may run here, with the fastest last.
+const std::vector<const ByteKernels*>& usable_byte_kernels();
+inline const ByteKernels& bytes() { return *usable_byte_kernels().back(); }
 
 template <class T>
 const TypedKernels<T>& typed() {
@@ -33,5 +38,7 @@ void pack(const Pack<float, Out>& job) {
 }
 
 inline void pack(const Pack<double, double>& job) { active().pack_double(job); }
+inline void pack(const Pack<std::uint8_t, double>& job) { active().pack_unsigned(job); }
+inline void pack(const Pack<std::int8_t, double>& job) { active().pack_signed(job); }
 
 }  // namespace rankfold::kernels

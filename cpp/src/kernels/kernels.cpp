@@ -33,6 +33,8 @@ const Kernels RANKFOLD_KERNEL_SET = {
     kTyped<float>,
     kTyped<double>,
     pack<double, double>,
+    pack<std::uint8_t, double>,
+    pack<std::int8_t, double>,
     symmetric_sweep,
     bidiagonal_sweep,
     secular_roots,

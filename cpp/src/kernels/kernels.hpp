@@ -223,6 +223,8 @@ struct Kernels {
   TypedKernels<float> f32;
   TypedKernels<double> f64;
   void (*pack_double)(const Pack<double, double>&);
+  void (*pack_unsigned)(const Pack<std::uint8_t, double>&);
+  void (*pack_signed)(const Pack<std::int8_t, double>&);
   // These two give the part of y that comes from a range of rows, which starts on a whole block.
   void (*symmetric_sweep)(const SymmetricSweep&, Index first_row, Index end_row);
   void (*bidiagonal_sweep)(const BidiagonalSweep&, Index first_row, Index end_row);
@@ -241,5 +243,29 @@ struct Kernels {
 };
 
 extern const Kernels baseline, avx2, avx512;
+
+// Copies bytes into panels of 32-bit lanes, each of which holds a few rows of one column. An entry
+// is taken to be the signed byte that `flip` makes of it by exclusive or. Padding is zero.
+struct BytePack {
+  const std::uint8_t* source;
+  Index rows, cols, row_stride, col_stride;
+  std::uint8_t flip;
+  std::int32_t* target;
+};
+
+// Exact products of bytes. A block's sums must fit 32 bits, which they do up to 65,000 rows.
+struct ByteKernels {
+  Index panel_width;
+  Index rows_per_lane;
+  int bias;        // products are those of a's entries with b's entries plus this
+  double speedup;  // over float64 tiles of the same instruction set
+  Panels<std::int32_t> (*pack)(const BytePack&);
+  void (*add_cross_products)(const Panels<std::int32_t>& a, const Panels<std::int32_t>& b,
+                             double* c, Index c_stride, Lookahead&);
+  void (*add_column_sums)(const Panels<std::int32_t>&, double* sums);
+};
+
+extern const ByteKernels bytes_baseline, bytes_avx2, bytes_avx2_vnni, bytes_avx512,
+    bytes_avx512_vnni;
 
 }  // namespace rankfold::kernels

@@ -1,6 +1,7 @@
 // Matrix products as sums of outer products, held in a tile of registers.
 #pragma once
 
+#include "kernels/byte_lanes.hpp"
 #include "kernels/simd.hpp"
 
 namespace rankfold::kernels {

@@ -193,11 +193,43 @@ RANKFOLD_INLINE unsigned lanes_above(Doubles a, Doubles b) {
 #endif
 }
 
+// A vector of unsigned bytes, widened to 32 bits.
+RANKFOLD_INLINE Vector<std::int32_t> load_bytes(const std::uint8_t* source) {
+#if defined(__AVX512F__)
+  const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source));
+  return Vector<std::int32_t>(_mm512_maskz_cvtepu8_epi32(0xffff, bytes));
+#elif defined(__AVX2__)
+  return Vector<std::int32_t>(_mm256_cvtepu8_epi32(_mm_loadu_si64(source)));
+#else
+  return gather<std::int32_t>(source, 1, kLanes<std::int32_t>);
+#endif
+}
+
+template <class Byte>
+RANKFOLD_INLINE Doubles load_widened(const Byte* source) {
+  [[maybe_unused]] constexpr bool kSigned = std::is_signed_v<Byte>;
+#if defined(__AVX512F__)
+  const __m128i bytes = _mm_loadu_si64(source);
+  return _mm512_maskz_cvtepi32_pd(
+      0xff, kSigned ? _mm256_cvtepi8_epi32(bytes) : _mm256_cvtepu8_epi32(bytes));
+#elif defined(__AVX2__)
+  int four;
+  __builtin_memcpy(&four, source, sizeof four);
+  const __m128i bytes = _mm_cvtsi32_si128(four);
+  return _mm256_cvtepi32_pd(kSigned ? _mm_cvtepi8_epi32(bytes) : _mm_cvtepu8_epi32(bytes));
+#else
+  return gather<double>(source, 1, kLanes<double>);
+#endif
+}
+
 // `count` lanes if Partial, else all of them, converted to Out.
 template <class Out, bool Partial, class In>
 RANKFOLD_INLINE Vector<Out> load_as(const In* source, [[maybe_unused]] Index count) {
   if constexpr (std::is_same_v<In, Out>) {
-    return Partial ? load_first(source, count) : load(source);
+    if constexpr (Partial) return load_first(source, count);
+    return load(source);
+  } else if constexpr (sizeof(In) == 1) {
+    return Partial ? gather<Out>(source, 1, count) : load_widened(source);
   } else {
     return Partial ? widen_low(load_first(source, count)) : load_widened(source);
   }

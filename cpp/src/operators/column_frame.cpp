@@ -50,9 +50,10 @@ void frame_strip(View<const T> x, const std::vector<Index>& rows, Range cols, Ce
       spread[j] = std::max(spread[j], std::abs(difference));
     }
   }
-  const int limit = std::numeric_limits<T>::max_exponent - 24;
+  using Result = std::conditional_t<std::is_same_v<T, float>, float, double>;
+  const int limit = std::numeric_limits<Result>::max_exponent - 24;
   for (Index j = 0; j < cols.count; ++j) {
-    frame.shift[cols.first + j] = T(origin[j] + offset[j]);
+    frame.shift[cols.first + j] = Result(origin[j] + offset[j]);
     frame.factor[cols.first + j] = normalising_factor(spread[j] > 0 ? spread[j] : origin[j], limit);
   }
 }

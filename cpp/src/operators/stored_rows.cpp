@@ -9,7 +9,7 @@ using kernels::kFewVectors;
 
 std::optional<StoredRows> StoredRows::of(const Table& table) {
   const double* factors = table.map().factor;
-  if (!factors || !table.rows_are_contiguous()) return {};
+  if (!factors || !table.rows_are_contiguous() || table.holds_bytes()) return {};
   const Index features = table.features_are_rows() ? table.rows() : table.cols();
   if (!std::all_of(factors, factors + features, is_moderate_factor)) return {};
   return StoredRows(table);
@@ -40,7 +40,7 @@ void StoredRows::set_vectors(ConstSpan vectors) {
 
 // With y = A v, this adds (X - shift)' diag(a) y, and p'y in the last row.
 void StoredRows::add_block(Range rows, double* scores, Span sum, kernels::Lookahead& ahead) const {
-  table_.visit([&](auto x) {
+  table_.visit_floats([&](auto x) {
     using In = std::remove_const_t<std::remove_pointer_t<decltype(x.data)>>;
     const bool by_row = table_.features_are_rows();
     const kernels::ShiftedRows<In> block{x.row(rows.first),

@@ -36,7 +36,7 @@ InstructionSet cpu_instruction_set() {
   constexpr unsigned kYmmState = 0x06, kZmmState = 0xe6;
   unsigned saved = 0;
   __asm__("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
-  if (has(saved, kZmmState) && has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512VL)) {
+  if (has(saved, kZmmState) && has(b, bit_AVX512F | bit_AVX512DQ | bit_AVX512BW | bit_AVX512VL)) {
     return InstructionSet::avx512;
   }
   if (has(saved, kYmmState) && has(b, bit_AVX2)) return InstructionSet::avx2;
@@ -82,6 +82,20 @@ InstructionSet usable_instruction_set() {
   if (cap == "avx2") return std::min(cpu_instruction_set(), InstructionSet::avx2);
   if (cap == "avx512" || cap.empty()) return cpu_instruction_set();
   throw std::invalid_argument("RANKFOLD_ISA must be baseline, avx2 or avx512, not '" + cap + "'.");
+}
+
+bool vnni_is_usable([[maybe_unused]] InstructionSet width) {
+#if defined(RANKFOLD_X86_KERNELS)
+  if (usable_instruction_set() < width || environment("RANKFOLD_ISA") == "avx2") return false;
+  constexpr unsigned kAvxVnniBit = 1 << 4;  // older compilers have no name for it
+  unsigned a = 0, b = 0, c = 0, d = 0;
+  __get_cpuid_count(7, 0, &a, &b, &c, &d);
+  if (width == InstructionSet::avx512) return c & bit_AVX512VNNI;
+  const bool has_second_leaf = a >= 1;
+  return has_second_leaf && __get_cpuid_count(7, 1, &a, &b, &c, &d) && (a & kAvxVnniBit);
+#else
+  return false;
+#endif
 }
 
 int default_thread_count() {

@@ -8,6 +8,10 @@ enum class InstructionSet { baseline, avx2, avx512 };
 // The best set that both the CPU and RANKFOLD_ISA allow.
 InstructionSet usable_instruction_set();
 
+// Whether the CPU has dot products of bytes at this width. RANKFOLD_ISA below avx512 rules them
+// out.
+bool vnni_is_usable(InstructionSet width);
+
 int default_thread_count();
 
 // Physical memory, or the limit of an enclosing cgroup where that is lower.
