@@ -77,6 +77,10 @@ auto by_precision(py::handle array, Job job) {
 }
 
 inline Table table_of(py::handle array) {
+  if (py::isinstance<py::array>(array) && as_array(array).itemsize() == 1) {
+    if (const auto bytes = try_view<const std::int8_t>(array)) return *bytes;
+    return view_of<const std::uint8_t>(array);
+  }
   return by_precision(array,
                       [&](auto entry) { return Table(view_of<const decltype(entry)>(array)); });
 }

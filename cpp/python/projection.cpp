@@ -1,3 +1,5 @@
+#include "solvers/projection.hpp"
+
 #include "tables.hpp"
 
 namespace rankfold::python {
@@ -101,24 +103,31 @@ PyMethodDef raw_functions[] = {
   throw py::value_error("The model's components_, mean_ and other arrays do not fit together.");
 }
 
+template <class In>
+bool project_table(View<const In> rows, py::handle arrays, py::handle out) {
+  using Out = std::conditional_t<std::is_same_v<In, float>, float, double>;
+  const View<Out> scores = view_of<Out>(out);
+  const auto run = [&](const auto& onto) {
+    return run_released(flops_of(onto, rows.rows), [&] { return project(onto, rows, scores); });
+  };
+  if constexpr (std::is_same_v<In, float>) {
+    if (const auto narrow = projection_of<float>(arrays)) return run(*narrow);
+  }
+  const auto wide = projection_of<double>(arrays);
+  if (!wide) refuse_arrays();
+  return run(*wide);
+}
+
 }  // namespace
 
 void bind_projection(py::module_& module) {
   if (PyModule_AddFunctions(module.ptr(), raw_functions) != 0) throw py::error_already_set();
-  module.def("project", [](py::handle x, const py::tuple& arrays, py::handle out,
-                           py::handle progress) {
-    const ProgressCallback listening(progress);
-    const PassScope pass;
-    bool finite = false;
-    const bool suitable = with_projection(x, arrays, [&](const auto& onto, auto entry) {
-      const auto rows = view_of<const decltype(entry)>(x);
-      const auto scores = view_of<decltype(entry)>(out);
-      finite = run_released(flops_of(onto, rows.rows), [&] { return project(onto, rows, scores); });
-      return true;
-    });
-    if (!suitable) refuse_arrays();
-    return finite;
-  });
+  module.def(
+      "project", [](py::handle x, const py::tuple& arrays, py::handle out, py::handle progress) {
+        const ProgressCallback listening(progress);
+        const PassScope pass;
+        return table_of(x).visit([&](auto rows) { return project_table(rows, arrays, out); });
+      });
   module.def("unproject", [](py::handle z, const py::tuple& arrays, py::handle out) {
     const bool suitable = with_projection(z, arrays, [&](const auto& from, auto entry) {
       const auto scores = view_of<const decltype(entry)>(z);

@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "operators/byte_squares.hpp"
 #include "operators/column_frame.hpp"
 
 namespace rankfold {
@@ -54,8 +55,13 @@ void refuse_range(Index column) {
 Moments moments(const Table& table, const SampleWeights& weights, bool centre,
                 std::optional<Precision> tiles) {
   Precision precision = tiles.value_or(Precision::float64);
-  Centring frame = sampled_frame(table, weights, precision);
   const double weight = weights.relative_total;
+  if (tiles && table.holds_bytes() && weights.roots.empty()) {
+    Centring whole(table.cols());
+    Scatter totals = byte_scatter_in_frame(table, centre, whole);
+    return about_the_mean(std::move(whole), std::move(totals), weight, precision);
+  }
+  Centring frame = sampled_frame(table, weights, precision);
   for (bool scanned = false, recentred = false;;) {
     if (!centre) frame = without_shift(std::move(frame));
     const MappedTable framed(table, frame.affine(weights), precision);

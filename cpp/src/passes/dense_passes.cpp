@@ -1,5 +1,6 @@
 #include "passes/dense_passes.hpp"
 
+#include "operators/byte_squares.hpp"
 #include "operators/costs.hpp"
 #include "operators/linear_operators.hpp"
 #include "operators/scatter_operator.hpp"
@@ -11,13 +12,14 @@ TableProfile DensePasses::profile() const {
   TableProfile table{table_.rows(), table_.cols(), table_.precision(), Remains::entries, narrow};
   const auto costs = [&](Side side) -> PassCosts {
     const bool along_storage = (side == Side::features) == table_.rows_are_contiguous();
-    const double entry = !along_storage ? cost::kStridedEntry
-                         : narrow       ? cost::kStoredFloat32Entry
-                                        : cost::kStoredFloat64Entry;
+    const double entry = !along_storage || table_.holds_bytes() ? cost::kStridedEntry
+                         : narrow                               ? cost::kStoredFloat32Entry
+                                                                : cost::kStoredFloat64Entry;
     return {cost::dense_square(table.entries(), table.size(side)), 0, entry * table.entries()};
   };
   table.features = costs(Side::features);
   table.samples = costs(Side::samples);
+  if (table_.holds_bytes()) table.integer_speedup = kernels::bytes().speedup;
   return table;
 }
 
@@ -32,6 +34,9 @@ Moments DensePasses::moments(const SampleWeights& weights, bool centre,
 }
 
 Scatter DensePasses::gram(const Standardisation& map, Precision tiles) {
+  if (table_.holds_bytes()) {
+    if (std::optional<Scatter> exact = byte_gram(table_, map.affine)) return std::move(*exact);
+  }
   return scatter(MappedTable(table_, map.affine, tiles).table().transposed(), tiles);
 }
 

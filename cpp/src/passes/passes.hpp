@@ -30,6 +30,9 @@ struct TableProfile {
   Remains remains = Remains::entries;
   bool has_float32_tiles = false;  // whether it can form a square in float32, at half the cost
   PassCosts features = {}, samples = {};
+  // How much sooner a square is formed while the entries stay whole numbers. Weights end that, and
+  // so does scaling for the Gram matrix, whose sums run across the columns' factors.
+  double integer_speedup = 1;
 
   Index size(Side side) const { return side == Side::features ? cols : rows; }
   const PassCosts& costs(Side side) const { return side == Side::features ? features : samples; }
@@ -59,7 +62,7 @@ class Passes {
   virtual Moments moments(const SampleWeights& weights, bool centre,
                           std::optional<Precision> tiles) = 0;
 
-  // A A'. Only `squares`, `products` and `rounding` are set.
+  // A A', for a map made from the moments. Only `squares`, `products` and `rounding` are set.
   virtual Scatter gram(const Standardisation& map, Precision tiles) = 0;
 
   virtual Factor factor(const Standardisation& map, Side side) = 0;

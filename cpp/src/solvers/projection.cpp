@@ -250,5 +250,11 @@ bool project(const Projection<double>& onto, View<const float> rows, View<float>
 bool project(const Projection<double>& onto, View<const double> rows, View<double> scores) {
   return project_rows(onto, rows, scores);
 }
+bool project(const Projection<double>& onto, View<const std::uint8_t> rows, View<double> scores) {
+  return project_rows(onto, rows, scores);
+}
+bool project(const Projection<double>& onto, View<const std::int8_t> rows, View<double> scores) {
+  return project_rows(onto, rows, scores);
+}
 
 }  // namespace rankfold

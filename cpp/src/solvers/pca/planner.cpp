@@ -47,6 +47,16 @@ PcaProblem problem_of(CentredTable& data, const ComponentCount& count, const Pca
           rounding_level(short_side + Index(std::sqrt(double(long_side))))};
 }
 
+TableProfile profile_for_fit(const Passes& table, const SampleWeights& weights,
+                             const PcaOptions& options) {
+  TableProfile profile = table.profile();
+  if (weights.roots.empty()) {
+    profile.features.square /= profile.integer_speedup;
+    if (!options.scale) profile.samples.square /= profile.integer_speedup;
+  }
+  return profile;
+}
+
 template <class T>
 PcaModel<T> fit_view(View<const T> view, const PcaOptions& options, const double* frequencies) {
   require(view.rows > 0 && view.cols > 0, "The table is empty.");
@@ -58,7 +68,7 @@ PcaModel<T> fit_view(View<const T> view, const PcaOptions& options, const double
 
 template <class T>
 PcaModel<T> fit_table(Passes& table, const SampleWeights& weights, const PcaOptions& options) {
-  const TableProfile profile = table.profile();
+  const TableProfile profile = profile_for_fit(table, weights, options);
   validate(options);
   const double degrees = degrees_of_freedom(weights, options.ddof);
   const ComponentCount count(options, profile, weights);
