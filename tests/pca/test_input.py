@@ -36,6 +36,8 @@ CONTAINERS = {
     "unmasked": np.ma.masked_array,
     "pandas": lambda X: pd.DataFrame(X, columns=NAMES),
     "pandas_nullable": lambda X: pd.DataFrame(X).astype({0: "Float64"}),
+    "all_nullable": lambda X: pd.DataFrame(X).convert_dtypes(),
+    "arrow_backed": lambda X: pd.DataFrame(X).convert_dtypes(dtype_backend="pyarrow"),
     "polars": lambda X: pl.DataFrame(X, NAMES),
 }
 
@@ -43,6 +45,17 @@ CONTAINERS = {
 @pytest.mark.parametrize("container", CONTAINERS)
 def test_containers(container, X):
     assert_allclose(rf.PCA(2).fit_transform(CONTAINERS[container](X)), rf.PCA(2).fit_transform(X))
+
+
+@pytest.mark.parametrize("dtype", ["Float64", "Float32", "Int8", "boolean", "double[pyarrow]"])
+def test_nullable_columns_are_converted_whole_and_keep_their_gaps(dtype, rng, monkeypatch):
+    monkeypatch.setattr("rankfold._common.arrays._from_objects", None)
+    X = rng.integers(0, 2, (40, 4))
+    frame = pd.DataFrame(X).astype(dtype)
+    assert_allclose(rf.PCA(2).fit_transform(frame), rf.PCA(2).fit_transform(X), strict=True)
+    frame.iloc[3, 2] = pd.NA
+    with pytest.raises(ValueError, match="NaN at row 3, column 2"):
+        rf.PCA(2).fit(frame)
 
 
 def test_a_memory_map(X, tmp_path):

@@ -1,7 +1,8 @@
 """The numerical primitives on which the rest of the package is written.
 
-Arrays that reach a back end are float32 or float64, aligned, and in native byte order. The core
-reads and builds the named tuples of this file by the names of their fields.
+Arrays that reach a back end are float32 or float64, aligned, and in native byte order. If it
+`reads_bytes`, a table to fit or score may also be uint8 or int8. The core reads and builds the
+named tuples of this file by the names of their fields.
 """
 
 from __future__ import annotations
@@ -160,6 +161,8 @@ def operator_of(table: Passes, shape: tuple[int, ...]) -> Operator:
 
 
 class Backend(Protocol):
+    reads_bytes: bool
+
     @property
     def NonFiniteInput(self) -> type[ValueError]:
         """What the primitives raise on NaN or infinity. The caller names the place."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
 from typing import Any
 
@@ -11,15 +12,22 @@ from .blocks import cached_blocks
 from .types import Array
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_BYTES = (np.dtype(np.uint8), np.dtype(np.int8), np.dtype(bool))
+_PLAIN_NUMBERS = {bool, int, float, type(None), np.bool_, np.int64, np.float32, np.float64}
 DROP_OR_FILL = "Drop or fill in such entries."
 
 
-def as_floats(data: Any, name: str) -> Array:
-    """Aligned, native float32 or float64, copied only if need be. Missing values become NaN."""
+def as_floats(data: Any, name: str, keep_bytes: bool = False) -> Array:
+    """Aligned, native float32 or float64, copied only if need be. Missing values become NaN.
+
+    With `keep_bytes`, entries of one byte stay where they are, as uint8 or int8.
+    """
     array = data if type(data) is np.ndarray else _as_array(data, name)
     if array.dtype in _FLOATS and array.flags.aligned:
         return array
     kind = array.dtype.kind
+    if keep_bytes and holds_bytes(array):
+        return _zeros_and_ones(array) if kind == "b" else array
     if kind in "biuf":
         return array.astype(np.float32 if kind == "f" and array.itemsize <= 4 else np.float64)
     if kind == "c":
@@ -30,8 +38,25 @@ def as_floats(data: Any, name: str) -> Array:
     return _from_objects(np.array(array if kind == "O" else data, dtype=object), name, data)
 
 
-def as_table(data: Any, name: str = "X", *, least_columns: int = 1) -> Array:
-    table = as_floats(data, name)
+def holds_bytes(array: Array) -> bool:
+    return array.dtype in _BYTES
+
+
+def _zeros_and_ones(flags: Array) -> Array:
+    """Any byte but zero is true, and Pillow stores 255."""
+    stored = flags.view(np.uint8)
+    return stored if stored.max(initial=0) <= 1 else flags.astype(np.uint8)
+
+
+def float_type(table: Any) -> np.dtype[Any]:
+    """The type of a table's results, once it has been read."""
+    return _FLOATS[table.dtype.itemsize == 4]
+
+
+def as_table(
+    data: Any, name: str = "X", *, least_columns: int = 1, keep_bytes: bool = False
+) -> Array:
+    table = as_floats(data, name, keep_bytes)
     if table.ndim != 2:
         remedy = (
             f" Reshape your data with {name}.reshape(1, -1) if it is one row,"
@@ -153,15 +178,25 @@ def _as_array(data: Any, name: str) -> Array:
         data = [as_floats(part, name) for part in data]
     elif masked and masked.is_masked(data):
         return np.where(data.mask, np.nan, as_floats(np.where(data.mask, 0, data.data), name))
-    if hasattr(data, "iloc") and data.ndim == 2 and len(kinds := set(data.dtypes)) > 1:  # noqa: SIM102
-        # pandas would box every entry of a frame that mixes numbers with booleans or nullables.
-        if all(dtype.kind in "biuf" for dtype in kinds):
-            narrow = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in kinds)
-            data = data.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
+    if hasattr(data, "iloc") and data.ndim == 2:
+        data = _without_boxes(data)
     try:
         return np.asarray(data)
     except ValueError as error:
         raise ValueError(f"{name} is not rectangular{_ragged_row(data)}.") from error
+
+
+def _without_boxes(frame: Any) -> Any:
+    """pandas would make an object of every entry of a frame with nullable or Arrow columns, or with
+    both numbers and booleans. Told the type, it converts whole columns."""
+    kinds = set(frame.dtypes)
+    is_mixed = len(kinds) > 1
+    is_nullable = frame.shape[1] > 1 and any(hasattr(dtype, "numpy_dtype") for dtype in kinds)
+    if not (is_mixed or is_nullable) or any(dtype.kind not in "biuf" for dtype in kinds):
+        return frame
+    # Columns that are all Float32 give float64, as they do in scikit-learn.
+    narrow = is_mixed and all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in kinds)
+    return frame.to_numpy(np.float32 if narrow else np.float64, na_value=np.nan)
 
 
 def _holds_masked_arrays(data: Any, masked: type) -> bool:
@@ -184,6 +219,9 @@ def _ragged_row(data: Any) -> str:
 
 
 def _from_objects(objects: Array, name: str, source: Any) -> Array:
+    if set(map(type, objects.flat)) <= _PLAIN_NUMBERS:
+        with contextlib.suppress(OverflowError):  # the loop below names the place
+            return objects.astype(float)
     floats = np.empty(objects.shape)
     missing = getattr(sys.modules.get("pandas"), "NA", None)
     for position, value in enumerate(objects.flat):

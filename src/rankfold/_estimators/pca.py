@@ -39,7 +39,7 @@ from .probabilistic import GaussianSubspace
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_REFUSING = Reading(remedy='Drop those rows or, for NaN, pass missing="impute".')
+_REFUSING = Reading(remedy='Drop those rows or, for NaN, pass missing="impute".', takes_bytes=True)
 _FILLING = Reading(allow_nan=True)
 _SOLVERS = (
     "auto",

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._backend import active
 from .._backend.protocol import Block, PcaFit, Projection, SparseTable
-from .._common.arrays import as_floats, check_out, require_finite
+from .._common.arrays import as_floats, check_out, float_type, require_finite
 from .._common.blocks import cached_blocks
 from .._common.memory import require_memory
 from .._common.progress import Progress, progress_bar
@@ -29,7 +29,7 @@ from .fitted import on_snapshot
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_READING = Reading()
+_READING = Reading(takes_bytes=True)
 
 
 class Subspace(Transformer):
@@ -109,9 +109,10 @@ class Subspace(Transformer):
         """
         if progress:
             with progress_bar(progress) as report:
-                scores = self._transform(self._matching_rows(X, report), X, out, report)
+                table = self._matching(X, table_of, self._reading(report))
+                scores = self._transform(table, X, out, report)
         else:  # even an empty `with` would add a tenth to the time of a small batch
-            scores = self._transform(self._matching_rows(X), X, out, None)
+            scores = self._transform(self._matching(X, table_of, self._reading()), X, out, None)
         return self._in_container(scores, X) if out is None else scores
 
     @on_snapshot
@@ -177,8 +178,9 @@ class Subspace(Transformer):
     def _reading(self, progress: Progress = None) -> Reading:
         return _READING._replace(progress=progress) if progress else _READING
 
-    def _matching_rows(self, X: Any, progress: Progress = None) -> Any:
-        return self._matching(X, table_of, self._reading(progress))
+    def _matching_rows(self, X: Any) -> Any:
+        """As floats, for the methods that do arithmetic of their own."""
+        return self._matching(X, table_of, self._reading()._replace(takes_bytes=False))
 
     def _become_and_transform(
         self, fitted: dict[str, Any], table: Table, X: Any, progress: Progress
@@ -267,20 +269,19 @@ class Subspace(Transformer):
         out: Array | None = None,
         progress: Progress = None,
     ) -> Array:
-        shape = (*rows.shape[:-1], self._output_width)
+        shape, dtype = (*rows.shape[:-1], self._output_width), float_type(rows)
         if out is not None:
-            check_out(out, shape, rows.dtype)
+            check_out(out, shape, dtype)
         else:
-            require_memory(rows.nbytes // rows.shape[-1] * shape[-1])
+            require_memory(rows.size // rows.shape[-1] * shape[-1] * dtype.itemsize)
         in_place = out is not None and out.flags.aligned and not np.may_share_memory(out, rows)
-        scores = out if out is not None and in_place else np.empty(shape, rows.dtype)
-        finite = active.backend.project(
-            rows, self._projection(rows.dtype, whiten), scores, progress
-        )
+        scores = out if out is not None and in_place else np.empty(shape, dtype)
+        onto = self._projection(dtype, whiten)
+        finite = active.backend.project(rows, onto, scores, progress)
         if (not finite or not scores.size) and (
             filled := self._completed(rows, name, source)
         ) is not rows:
-            active.backend.project(filled, self._projection(rows.dtype, whiten), scores, progress)
+            active.backend.project(filled, onto, scores, progress)
         if out is None or in_place:
             return scores
         out[...] = scores

@@ -109,8 +109,8 @@ class TruncatedSVD(Subspace):
         with np.errstate(over="ignore", under="ignore"):
             variances, ratios = spreads**2, np.minimum(1, spreads / (total or np.inf)) ** 2
             fit = fit._replace(
-                explained_variance=variances.astype(table.dtype),
-                explained_variance_ratio=ratios.astype(table.dtype),
+                explained_variance=variances.astype(fit.components.dtype),
+                explained_variance_ratio=ratios.astype(fit.components.dtype),
             )
         return self._attributes(fit) | header.attributes(table.shape[1]), table
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._common.arrays import as_table, is_sparse
+from .._common.arrays import as_table, holds_bytes, is_sparse
 from .._common.types import Array
 from .base import RowFunction, Source, Table
 from .reading import Reading
@@ -24,7 +24,7 @@ def table_of(X: Any, reading: Reading = _PLAIN, *, least_columns: int = 1) -> Ta
         if not isinstance(held, np.ndarray):
             return held
         X = held
-    return as_table(X, reading.name, least_columns=least_columns)
+    return as_table(X, reading.name, least_columns=least_columns, keep_bytes=reading.keeps_bytes)
 
 
 def map_rows(table: Table, function: RowFunction, out: Array | None = None) -> Any:
@@ -50,7 +50,7 @@ def held_table(X: Any, reading: Reading) -> Table | None:
         from .dask import DaskSource
 
         return DaskSource(X, reading, lazy=not labelled)
-    if _is_store(X):
+    if _is_store(X, reading):
         return StoreSource(X, reading)
     return X if labelled else None
 
@@ -69,8 +69,10 @@ def _is_sparse_frame(X: Any) -> bool:
     return 2 * count > len(types) and all(kind.kind in "biuf" for kind in types)
 
 
-def _is_store(X: Any) -> bool:
-    if isinstance(X, np.ndarray):  # the core reads a map of floats in place
-        return isinstance(X, np.memmap) and not (X.dtype in (np.float32, float) and X.flags.aligned)
+def _is_store(X: Any, reading: Reading) -> bool:
+    if isinstance(X, np.ndarray):
+        is_floats = X.dtype in (np.float32, float) and X.flags.aligned
+        read_in_place = is_floats or (reading.keeps_bytes and holds_bytes(X))
+        return isinstance(X, np.memmap) and not read_in_place
     sliceable = hasattr(X, "__getitem__") and len(getattr(X, "shape", ())) == 2
     return sliceable and isinstance(getattr(X, "dtype", None), np.dtype)

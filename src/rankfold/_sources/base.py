@@ -12,7 +12,7 @@ import numpy as np
 
 from .._backend.protocol import Block, SparseTable
 from .._common import blocks
-from .._common.arrays import as_floats, is_sparse
+from .._common.arrays import as_floats, float_type, is_sparse
 from .._common.errors import refuse_range
 from .._common.memory import memory_limit, require_memory
 from .._common.progress import Progress, reported
@@ -122,7 +122,7 @@ def dense_batches(block: Block, progress: Progress = None) -> Iterator[tuple[sli
     for rows in reported(blocks.batches(*block.shape), block.shape[0], progress):
         yield (
             rows,
-            np.asarray(lines[rows] if lines is block else lines[rows].toarray(), block.dtype),
+            np.asarray(lines[rows] if lines is block else lines[rows].toarray(), float_type(block)),
         )
 
 
@@ -133,7 +133,7 @@ def on_block(
     corner: tuple[int, int],
     arrays: dict[str, Array],
 ) -> Any:
-    """Calls `function` on a block as floats, and places any bad entry within the whole table."""
+    """Calls `function` on a block as it is read, and places any bad entry in the whole table."""
     # Arrays that came over a network need not be aligned.
     arrays = {name: np.require(array, requirements=["C", "A"]) for name, array in arrays.items()}
     if is_sparse(raw):
@@ -141,7 +141,7 @@ def on_block(
 
         block = sparse_table(raw, reading, corner)
     else:
-        block = as_floats(raw, reading.name)
+        block = as_floats(raw, reading.name, reading.keeps_bytes)
     try:
         return function(block, **arrays)
     except ValueError:

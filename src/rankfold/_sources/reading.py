@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._backend import active
 from .._common.arrays import DROP_OR_FILL, as_floats, require_entries, require_finite
 from .._common.progress import Progress
 
@@ -17,6 +18,11 @@ class Reading(NamedTuple):
     remedy: str = DROP_OR_FILL
     allow_nan: bool = False
     progress: Progress = None
+    takes_bytes: bool = False  # whether the call only hands its table to the back end
+
+    @property
+    def keeps_bytes(self) -> bool:
+        return self.takes_bytes and active.backend.reads_bytes
 
     def require_finite(self, table: Any, X: Any, corner: tuple[int, int] | None = None) -> None:
         """Names the first bad entry of an array. Other tables are checked as they are read."""

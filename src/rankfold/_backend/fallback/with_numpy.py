@@ -31,6 +31,7 @@ from .stacks import Stacks
 
 class NumpyBackend(Stacks):
     NonFiniteInput = NonFiniteInput
+    reads_bytes = False
     merge_moments = staticmethod(moments.merge)
     class_scatter = staticmethod(moments.class_scatter)
     fit_stream = staticmethod(planner.fit_stream)
