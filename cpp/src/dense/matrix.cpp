@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/range.hpp"
+#include "runtime/team.hpp"
 
 namespace rankfold {
 
@@ -21,7 +21,8 @@ Matrix Matrix::uninitialised(Index rows, Index cols) {
 }
 
 Matrix::Matrix(Index rows, Index cols) : Matrix(uninitialised(rows, cols)) {
-  std::fill_n(span_.data, rows * stride(), 0.0);
+  sweep_by_rows(rows, cols,
+                [&](Range part) { std::fill_n(row(part.first), part.count * stride(), 0.0); });
 }
 
 Matrix::Matrix(ConstSpan source) : Matrix(uninitialised(source.rows, source.cols)) {
@@ -50,16 +51,18 @@ void copy(ConstSpan source, Span target) {
     target = target.transposed();
   }
   if (source.col_stride == 1 && target.col_stride == 1) {
-    for (Index i = 0; i < source.rows; ++i) std::copy_n(source.row(i), source.cols, target.row(i));
-    return;
+    return for_each_row(source.rows, source.cols,
+                        [&](Index i) { std::copy_n(source.row(i), source.cols, target.row(i)); });
   }
-  constexpr Index kStrip = 16;  // few enough strided rows to stay in cache
-  for (Index first = 0; first < source.cols; first += kStrip) {
-    const Index end = std::min(first + kStrip, source.cols);
-    for (Index i = 0; i < source.rows; ++i) {
-      for (Index j = first; j < end; ++j) target(i, j) = source(i, j);
+  sweep_by_rows(source.rows, source.cols, [&](Range part) {
+    constexpr Index kStrip = 16;  // few enough strided rows to stay in cache
+    for (Index first = 0; first < source.cols; first += kStrip) {
+      const Index end = std::min(first + kStrip, source.cols);
+      for (Index i = part.first; i < part.end(); ++i) {
+        for (Index j = first; j < end; ++j) target(i, j) = source(i, j);
+      }
     }
-  }
+  });
 }
 
 void add_into(Span target, ConstSpan source) {
@@ -71,19 +74,21 @@ void add_into(Span target, ConstSpan source) {
 }
 
 void mirror_lower_triangle(Span square) {
-  constexpr Index kStrip = 16;
-  for (Index first = 0; first < square.rows; first += kStrip) {
-    const Index end = std::min(first + kStrip, square.rows);
-    for (Index i = 0; i < end; ++i) {
-      for (Index j = std::max(first, i + 1); j < end; ++j) square(i, j) = square(j, i);
+  sweep_by_rows(square.rows, square.cols, [&](Range part) {
+    constexpr Index kStrip = 16;
+    for (Index first = part.first; first < square.rows; first += kStrip) {
+      const Index end = std::min(first + kStrip, square.rows);
+      for (Index i = part.first; i < std::min(end, part.end()); ++i) {
+        for (Index j = std::max(first, i + 1); j < end; ++j) square(i, j) = square(j, i);
+      }
     }
-  }
+  });
 }
 
 void fill(Span target, double value) {
-  for (Index i = 0; i < target.rows; ++i) {
+  for_each_row(target.rows, target.cols, [&](Index i) {
     for (Index j = 0; j < target.cols; ++j) target(i, j) = value;
-  }
+  });
 }
 
 void scale(double* values, Index count, double factor) {

@@ -6,6 +6,7 @@
 
 #include "operators/byte_squares.hpp"
 #include "operators/column_frame.hpp"
+#include "runtime/team.hpp"
 
 namespace rankfold {
 namespace {
@@ -35,12 +36,12 @@ Moments about_the_mean(Centring frame, Scatter totals, double weight, Precision 
     frame.residue[j] = totals.sums[j] / weight;
     squares[j] = std::max(0.0, squares[j] - totals.sums[j] * frame.residue[j]);
   }
-  for (Index i = 0; i < totals.products.rows(); ++i) {
+  const Index d = totals.products.rows();
+  for_each_row(d, d, [&, weight, d](Index i) {
     double* row = totals.products.row(i);
-    for (Index j = 0; j < count_of(squares); ++j) {
-      row[j] -= weight * (frame.residue[i] * frame.residue[j]);
-    }
-  }
+    const double *residues = frame.residue.data(), own = residues[i];
+    for (Index j = 0; j < d; ++j) row[j] -= weight * (own * residues[j]);
+  });
   return {std::move(frame),           std::move(squares), std::move(totals.squares),
           std::move(totals.products), totals.rounding,    tiles};
 }

@@ -73,13 +73,39 @@ void Team::run(Task task) const {
     }
     return;
   }
-  std::atomic<Index> next{0};
+  std::atomic<Index> taken{0};
+  share_out(task, [&](int, Index&) {
+    const Index i = taken++;
+    return i < tasks_ ? i : -1;
+  });
+}
+
+void Team::run_settled(Task task, bool backwards) const {
+  if (size_ == 1) {
+    return run([&](Index i, int) { task(backwards ? tasks_ - 1 - i : i, 0); });
+  }
+  std::atomic<std::uint64_t> taken{0};
+  share_out(task, [&](int member, Index& turn) -> Index {
+    const Range own = Range{0, tasks_}.part(member, size_);
+    while (turn < tasks_) {
+      // The tasks lie in a ring. A member enters its neighbour's share at the end that comes last.
+      const Index step = turn < own.count ? turn : own.count - 1 - turn;
+      const Index i = ((backwards ? own.end() - 1 - step : own.first + step) + tasks_) % tasks_;
+      ++turn;
+      const std::uint64_t bit = std::uint64_t(1) << i;
+      if (!(taken.load() & bit) && !(taken.fetch_or(bit) & bit)) return i;
+    }
+    return -1;
+  });
+}
+
+void Team::share_out(Task task, FunctionRef<Index(int, Index&)> next) const {
   std::atomic<bool> failed{false};
   std::exception_ptr first_error;
   run_on_pool(size_, [&](int member) {
     state.sibling_failed = &failed;
     try {
-      for (Index i = next++; i < tasks_; i = next++) {
+      for (Index turn = 0, i = next(member, turn); i >= 0; i = next(member, turn)) {
         checkpoint();
         task(i, member);
       }

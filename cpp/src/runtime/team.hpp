@@ -4,6 +4,7 @@
 
 #include "rankfold/view.hpp"
 #include "runtime/function_ref.hpp"
+#include "runtime/range.hpp"
 
 namespace rankfold {
 
@@ -19,14 +20,43 @@ class Team {
 
   void run(Task task) const;
 
+  // For loops that come back to the same data. Each member starts on the same share of the tasks
+  // every time, which it may still have in cache, and only then helps the others. Going `backwards`
+  // every other time begins on what was used last.
+  static constexpr Index kMostSettledTasks = 64;
+  void run_settled(Task task, bool backwards = false) const;
+
   // Runs `merge` after each task on the same member, one at a time and in task order. Passes over a
   // table are such loops, so this reports their progress.
   void run_and_merge(Task task, Task merge) const;
 
  private:
+  // Each member runs the tasks that next(member, turn) gives it, until that is negative.
+  void share_out(Task task, FunctionRef<Index(int member, Index& turn)> next) const;
+
   Index tasks_;
   int size_;
 };
+
+// Calls work(range) for parts of the rows of a matrix whose entries take a few operations each.
+template <class Work>
+void sweep_by_rows(Index rows, Index cols, Work work) {
+  constexpr Index kLeastEntries = 100'000;
+  if (rows * cols < 2 * kLeastEntries) return work(Range{0, rows});
+  const Index parts =
+      count_parts(rows * cols, kLeastEntries, std::min(rows, Team::kMostSettledTasks));
+  Team(parts, HUGE_VAL).run_settled([&](Index part, int) {
+    work(Range{0, rows}.part(part, parts));
+  });
+}
+
+// The same, with work(i) for each row.
+template <class Work>
+void for_each_row(Index rows, Index cols, Work work) {
+  sweep_by_rows(rows, cols, [&](Range part) {
+    for (Index i = part.first; i < part.end(); ++i) work(i);
+  });
+}
 
 // Long loops call this. It throws if the user has interrupted, or a sibling task has failed.
 void checkpoint();

@@ -147,15 +147,15 @@ class DivideAndConquer {
   void combine(Span half, ConstSpan mix, Range touching) const {
     const Span old{scratch_.row(0), touching.count, half.cols, padded_stride(half.cols), 1};
     const Span mixed = old.row_range(old.rows, mix.cols);
-    for (Index i = 0; i < old.rows; ++i) {
+    for_each_row(old.rows, old.cols, [&](Index i) {
       std::copy_n(half.row(order_[touching.first + i]), half.cols, old.row(i));
-    }
+    });
     multiply(mix.row_range(touching.first, touching.count).transposed(), old, mixed);
-    for (Index j = 0; j < mix.cols; ++j) {
+    for_each_row(mix.cols, half.cols, [&](Index j) {
       const double factor = mix(mix.cols, j), *source = mixed.row(j);
       double* target = half.row(kept_[j]);
       for (Index c = 0; c < half.cols; ++c) target[c] = factor * source[c];
-    }
+    });
   }
 
   static constexpr double kTolerance = 2 * kEpsilon;  // for a merge scaled to about 1
@@ -191,11 +191,11 @@ std::optional<Values> bidiagonal_svd(const Bidiagonal& b, Span left, Span right)
   std::stable_sort(order.begin(), order.end(),
                    [&](Index i, Index j) { return solver.values[i] > solver.values[j]; });
   Values values(size);
-  for (Index i = 0; i < size; ++i) {
+  for_each_row(size, left.rows + right.rows, [&](Index i) {
     values[i] = solver.values[order[i]];
     if (i < left.rows) std::copy_n(solver.left.row(order[i]), size, left.row(i));
     if (i < right.rows) std::copy_n(solver.right.row(order[i]), size, right.row(i));
-  }
+  });
   return values;
 }
 

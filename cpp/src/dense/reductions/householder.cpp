@@ -48,9 +48,15 @@ void apply_reflections(ConstSpan reflections, const double* taus, Span vectors) 
       const Span overlaps = row_major(overlap_storage, rows.count, v.rows);
       const Span steps = row_major(step_storage, rows.count, v.rows);
       dot_rows_block(x, v, overlaps, none);
+      kernels::Lookahead next{};
+      if (p + 1 < panels) {
+        const Table coming(panel(p + 1));
+        next = coming.lookahead(coming.all_rows(), coming.all_cols(),
+                                double(rows.count * v.rows * v.cols));
+      }
       multiply_block(overlaps, triangles.block(p * width, 0, v.rows, v.rows), steps, Update::assign,
                      none);
-      multiply_block(steps, v, x, Update::subtract, none);
+      multiply_block(steps, v, x, Update::subtract, next);
     }
   });
 }

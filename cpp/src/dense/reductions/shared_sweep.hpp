@@ -18,9 +18,9 @@ class SharedSweep {
   const double* run(Index entries, Index length, Sweep sweep) const {
     const Index parts = count_parts(entries, kLeastEntries, sums_.rows());
     // The workers are still awake from the last sweep, so even a little work is worth sharing.
-    Team(parts, 100 * double(entries)).run([&](Index part, int) {
-      sweep(part, parts, sums_.row(part));
-    });
+    Team(parts, 100 * double(entries))
+        .run_settled([&](Index part, int) { sweep(part, parts, sums_.row(part)); },
+                     backwards_ = !backwards_);
     for (Index part = 1; part < parts; ++part) {
       add_into(sums_.block(0, 0, 1, length), sums_.row_range(part, 1));
     }
@@ -31,6 +31,7 @@ class SharedSweep {
   static constexpr Index kMostParts = 16, kLeastEntries = 32'000;
 
   Matrix sums_;
+  mutable bool backwards_ = false;
 };
 
 }  // namespace rankfold

@@ -184,9 +184,12 @@ std::optional<Eigenpairs> by_divide_and_conquer(const Tridiagonal& t, Index coun
   Matrix vectors = Matrix::uninitialised(count, size);
   if (!bidiagonal_svd(b, {}, vectors)) return std::nullopt;
   // The shift would cost the values some bits, so they come from the vectors.
-  Values values(count), scratch(size);
-  for (Index i = 0; i < count; ++i)
-    values[i] = rayleigh_quotient(t, vectors.row(i), scratch.data());
+  Values values(count);
+  sweep_by_rows(count, size, [&](Range part) {
+    Values scratch(size);
+    for (Index i = part.first; i < part.end(); ++i)
+      values[i] = rayleigh_quotient(t, vectors.row(i), scratch.data());
+  });
   std::sort(values.rbegin(), values.rend());
   return Eigenpairs{std::move(values), std::move(vectors)};
 }

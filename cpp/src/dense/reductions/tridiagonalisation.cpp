@@ -11,10 +11,10 @@ Tridiagonalisation::Tridiagonalisation(ConstSpan symmetric, double factor)
     : taus_(symmetric.rows), tridiagonal_{taus_, taus_} {
   const Index size = symmetric.rows, padded = round_up(size, kernels::kSymmetricBlock);
   work_ = Matrix(padded, padded);
-  for (Index i = 0; i < size; ++i) {
+  for_each_row(size, size, [&](Index i) {
     const Index end = std::min(size, round_up(i + 1, kernels::kSymmetricBlock));
     for (Index j = 0; j < end; ++j) work_(i, j) = factor * symmetric(i, j);
-  }
+  });
   // H A H = A - v w' - w v'. That update waits for the next step's sweep.
   const Matrix scratch(2, padded);
   const SharedSweep sweeps(size * size / 2, padded);

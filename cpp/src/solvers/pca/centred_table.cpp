@@ -5,6 +5,7 @@
 
 #include "dense/compensated_sum.hpp"
 #include "runtime/progress.hpp"
+#include "runtime/team.hpp"
 #include "solvers/conventions.hpp"
 
 namespace rankfold {
@@ -73,11 +74,12 @@ void CentredTable::keep_scatter(Moments& moments) {
   const Index d = profile.cols;
   Values gains(d);
   for (Index j = 0; j < d; ++j) gains[j] = centring.factor[j] / moments.frame.factor[j];
-  for (Index i = 0; i < d; ++i) {
-    scatter_.squares[i] *= gains[i] * gains[i];
+  for_each_row(d, d, [&](Index i) {
+    const double own = gains[i];
+    scatter_.squares[i] *= own * own;
     double* row = scatter_.products.row(i);
-    for (Index j = 0; j < d; ++j) row[j] *= gains[i] * gains[j];
-  }
+    for (Index j = 0; j < d; ++j) row[j] *= own * gains[j];
+  });
 }
 
 }  // namespace rankfold

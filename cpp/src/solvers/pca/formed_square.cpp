@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "runtime/progress.hpp"
+#include "runtime/team.hpp"
 #include "solvers/conventions.hpp"
 
 namespace rankfold {
@@ -50,9 +51,9 @@ void FormedSquare::leave_out_constant_columns(const Values& factors) {
 Matrix FormedSquare::expanded(Matrix vectors) const {
   if (varying_.empty()) return vectors;
   Matrix full(vectors.rows(), full_size_);
-  for (Index i = 0; i < vectors.rows(); ++i) {
+  for_each_row(vectors.rows(), size(), [&](Index i) {
     for (Index j = 0; j < size(); ++j) full(i, varying_[j]) = vectors(i, j);
-  }
+  });
   return full;
 }
 
@@ -65,9 +66,14 @@ Matrix FormedSquare::compacted(Matrix vectors) const {
 }
 
 double FormedSquare::spread(const double* vector) const {
-  double sums[2] = {};  // independent chains
-  for (Index j = 0; j < size(); ++j) sums[j % 2] += vector[j] * vector[j] * scatter_.squares[j];
-  return sums[0] + sums[1];
+  double sums[4] = {};  // independent chains
+  const double* squares = scatter_.squares.data();
+  Index j = 0;
+  for (; j + 4 <= size(); j += 4) {
+    for (int c = 0; c < 4; ++c) sums[c] += vector[j + c] * vector[j + c] * squares[j + c];
+  }
+  for (; j < size(); ++j) sums[0] += vector[j] * vector[j] * squares[j];
+  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
 // Entry (j, k) is off by at most d sqrt(S_jj S_kk). For a pair (l, v), with q = sum v_j^2 S_jj:
@@ -81,18 +87,20 @@ void FormedSquare::charge_rounding(EigenEstimates& estimates) const {
   const double d = scatter_.rounding, alike = kShareRoundingAlike * d * estimates.values[0];
   Values roots = scatter_.squares;
   for (double& root : roots) root = std::sqrt(root);
-  double modelled = 0;
-  for (Index i = 0; i < estimates.count(); ++i) {
+  const auto model = [&](double value, double q) { return alike + d * (value + 2 * q); };
+  for_each_row(estimates.count(), size(), [&](Index i) {
     const double *v = estimates.vectors.row(i), value = std::max(estimates.values[i], 0.0);
     const double q = spread(v), reach = reach_of(v, roots);
     const double packing = 2 * epsilon_of(tiles) * std::sqrt(value * q);
-    modelled = alike + d * (value + 2 * q);
-    estimates.errors[i] += packing + std::min(modelled, d * reach * reach);
+    estimates.errors[i] += packing + std::min(model(value, q), d * reach * reach);
     estimates.residuals[i] +=
         packing + std::min(alike + d * std::sqrt(q * trace_), d * reach * std::sqrt(trace_));
-  }
+  });
   // The vectors left out are taken to be like the last, but nothing is known of their reach.
-  if (estimates.count() < size()) estimates.beyond += modelled;
+  if (const Index last = estimates.count() - 1; last >= 0 && last + 1 < size()) {
+    estimates.beyond +=
+        model(std::max(estimates.values[last], 0.0), spread(estimates.vectors.row(last)));
+  }
 }
 
 }  // namespace rankfold
