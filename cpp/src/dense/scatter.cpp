@@ -41,14 +41,12 @@ struct FloatTiles {
   const kernels::TypedKernels<T>& kernel = kernels::typed<T>();
 };
 
-// The same in integers. They give the sums and the products of signed bytes, and no other totals.
+// The same in integers. They give sums and products, and no other totals.
 struct ByteTiles {
   using Lane = std::int32_t;
 
-  // What is subtracted from the entries to make them signed.
-  static std::uint8_t origin(const Table& table) {
-    return table.visit(
-        [](auto x) { return std::is_signed_v<std::decay_t<decltype(*x.data)>> ? 0 : 128; });
+  static bool is_signed(const Table& table) {
+    return table.visit([](auto x) { return std::is_signed_v<std::decay_t<decltype(*x.data)>>; });
   }
 
   Index rows_per_lane() const { return kernel.rows_per_lane; }
@@ -56,7 +54,7 @@ struct ByteTiles {
   kernels::Panels<Lane> pack(const Table& table, Range rows, Range cols, Lane* target) const {
     return table.visit([&](auto x) {
       return kernel.pack({reinterpret_cast<const std::uint8_t*>(&x(rows.first, cols.first)),
-                          rows.count, cols.count, x.row_stride, x.col_stride, origin(table),
+                          rows.count, cols.count, x.row_stride, x.col_stride, is_signed(table),
                           target});
     });
   }
@@ -166,15 +164,15 @@ class ScatterPass {
       move_into(&result_.squares[right.first], own.totals.row(1), right.count);
       move_into(&result_.nonzero[right.first], own.totals.row(2), right.count);
     }
-    for (Index i = 0; with_products_ && i < left.count; ++i) {
-      move_into(&result_.products(left.first + i, right.first), own.products.row(i),
-                diagonal ? i + 1 : right.count);
+    // Tiles also write past the edge and above the diagonal, where another pair's result may lie.
+    for (Index i = 0; i < own.products.rows(); ++i) {
+      const Index count = i >= left.count ? 0 : diagonal ? i + 1 : right.count;
+      const Index written = diagonal ? std::min(width_, i + kPanelUnit) : width_;
+      if (count > 0)
+        move_into(&result_.products(left.first + i, right.first), own.products.row(i), count);
+      if (groups_ > 1) std::fill(own.products.row(i) + count, own.products.row(i) + written, 0.0);
     }
-    // Tiles also write above the diagonal and past the edge, where another pair's result may lie.
-    if (groups_ > 1) {
-      fill(own.totals, 0);
-      fill(own.products, 0);
-    }
+    if (groups_ > 1) fill(own.totals, 0);
   }
 
   const Table& table_;
@@ -224,7 +222,7 @@ Scatter scatter(const Table& table, Precision tiles) {
 //   sum x_i x_j = sum y_i (y_j + bias) + (origin - bias) s_i + origin (s_j + n origin).
 Scatter byte_scatter(const Table& table, const kernels::ByteKernels& kernel) {
   Scatter result = ScatterPass(table, ByteTiles{kernel}, true).run();
-  const double origin = ByteTiles::origin(table);
+  const double origin = ByteTiles::is_signed(table) ? 0 : kernel.bias;
   for (Index i = 0; i < table.cols(); ++i) {
     const double own = (origin - kernel.bias) * result.sums[i];
     result.sums[i] += double(table.rows()) * origin;

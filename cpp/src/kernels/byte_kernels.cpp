@@ -14,33 +14,38 @@ constexpr int kByteTileVectors = kRowsPerLane == 4 || kVectorBytes == 64 ? kTile
 // A float64 vector holds half as many lanes, and without VNNI the addition is a second instruction.
 constexpr double kSpeedup = kRowsPerLane == 4 ? 6 : 2;
 
-RANKFOLD_INLINE std::uint32_t in_lane(std::uint8_t byte, std::uint8_t flip, int row) {
-  return (std::uint32_t(std::int8_t(byte ^ flip)) & kEntryMask) << row * kEntryBits;
-}
+// An entry is (byte ^ flip) - offset. The flip makes a signed byte larger by 128, and unsigned.
+struct Decoding {
+  explicit Decoding(bool is_signed)
+      : flip(is_signed ? 128 : 0), offset(is_signed ? 128 : kByteBias) {}
+
+  // For one byte, or a vector of them.
+  template <class Word>
+  Word in_lane(Word byte, int row) const {
+    return (((byte ^ flip) - offset) & kEntryMask) << row * kEntryBits;
+  }
+
+  std::uint32_t flip, offset;
+};
 
 RANKFOLD_INLINE std::int32_t lane_of(const std::uint8_t* column, Index stride, Index rows,
-                                     std::uint8_t flip) {
+                                     Decoding code) {
   std::uint32_t lane = 0;
   if (kRowsPerLane == 4 && stride == 1 && rows == 4) {
     __builtin_memcpy(&lane, column, sizeof lane);
-    return std::int32_t(lane ^ flip * 0x01010101u);
+    return std::int32_t(lane) ^ (code.flip ? 0 : kTopBits);
   }
-  for (int r = 0; r < rows; ++r) lane |= in_lane(column[r * stride], flip, r);
+  for (int r = 0; r < rows; ++r) lane |= code.in_lane<std::uint32_t>(column[r * stride], r);
   return std::int32_t(lane);
 }
 
 // One vector of lanes, from rows whose entries are next to each other.
-RANKFOLD_INLINE Integers lanes_of_rows(const std::uint8_t* corner, Index stride,
-                                       std::uint8_t flip) {
+RANKFOLD_INLINE Integers lanes_of_rows(const std::uint8_t* corner, Index stride, Decoding code) {
   using Unsigned = Vector<std::uint32_t>;
   Unsigned lanes{};
   RANKFOLD_UNROLL
-  for (int r = 0; r < kRowsPerLane; ++r) {
-    // The entry's sign bit goes to the top of the lane, and a shift back extends it.
-    const Integers entries =
-        Integers((Unsigned(load_bytes(corner + r * stride)) ^ flip) << 24) >> 24;
-    lanes |= (Unsigned(entries) & kEntryMask) << r * kEntryBits;
-  }
+  for (int r = 0; r < kRowsPerLane; ++r)
+    lanes |= code.in_lane(Unsigned(load_bytes(corner + r * stride)), r);
   return Integers(lanes);
 }
 
@@ -57,11 +62,11 @@ void pack_lanes(const BytePack job, Index panel_stride, Index first_row, Index f
     }
     const std::uint8_t* column = job.source + j * job.col_stride;
     for (; job.row_stride == 1 && i < whole_rows; i += kRowsPerLane, target += kWidth) {
-      *target = lane_of(column + i, 1, kRowsPerLane, job.flip);
+      *target = lane_of(column + i, 1, kRowsPerLane, Decoding(job.is_signed));
     }
     for (; i < job.rows; i += kRowsPerLane, target += kWidth) {
       *target = lane_of(column + i * job.row_stride, job.row_stride,
-                        least(kRowsPerLane, job.rows - i), job.flip);
+                        least(kRowsPerLane, job.rows - i), Decoding(job.is_signed));
     }
   }
 }
@@ -76,7 +81,8 @@ Panels<std::int32_t> pack_bytes(const BytePack& given) {
     for (Index j = 0; j < whole_cols; j += kWidth) {
       for (Index i = first; i < least(first + kStripRows, whole_rows); i += kRowsPerLane) {
         store(job.target + j / kWidth * panel_stride + i / kRowsPerLane * kWidth,
-              lanes_of_rows(job.source + i * job.row_stride + j, job.row_stride, job.flip));
+              lanes_of_rows(job.source + i * job.row_stride + j, job.row_stride,
+                            Decoding(job.is_signed)));
       }
     }
   }
@@ -87,7 +93,8 @@ Panels<std::int32_t> pack_bytes(const BytePack& given) {
 
 void add_column_sums(const Panels<std::int32_t>& block, double* sums) {
   std::uint32_t ones = 0;
-  for (int r = 0; r < kRowsPerLane; ++r) ones |= in_lane(std::uint8_t(1 - kByteBias), 0, r);
+  for (int r = 0; r < kRowsPerLane; ++r)
+    ones |= (std::uint32_t(1 - kByteBias) & kEntryMask) << r * kEntryBits;
   for (Index j = 0; j < block.cols; j += kWidth) {
     const std::int32_t* column = block.data + j / kWidth * block.panel_stride;
     Integers total{};

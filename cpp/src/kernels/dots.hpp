@@ -77,7 +77,14 @@ void dots_rows(const Dots<T>& job, Index i, Lookahead& ahead) {
 template <class T>
 void dots(const Dots<T>& job, Lookahead& ahead) {
   Index i = 0;
-  for (; i + kDotRows <= job.rows; i += kDotRows) dots_rows<kDotRows>(job, i, ahead);
+  // A tile of two rows is bound by its loads, so eight rows are taken as two tiles of four.
+  constexpr bool kHasFour = kDotRows > 4;
+  for (; i + kDotRows <= job.rows && !(kHasFour && job.rows - i == 8); i += kDotRows) {
+    dots_rows<kDotRows>(job, i, ahead);
+  }
+  if constexpr (kHasFour) {
+    for (; i + 4 <= job.rows; i += 4) dots_rows<4>(job, i, ahead);
+  }
   for (; i + 2 <= job.rows; i += 2) dots_rows<2>(job, i, ahead);
   if (i < job.rows) dots_rows<1>(job, i, ahead);
 }

@@ -6,6 +6,7 @@
 #include "kernels/dots.hpp"
 #include "kernels/exact_residual.hpp"
 #include "kernels/jacobi.hpp"
+#include "kernels/mirrored_products.hpp"
 #include "kernels/pack.hpp"
 #include "kernels/products.hpp"
 #include "kernels/secular.hpp"
@@ -37,6 +38,7 @@ const Kernels RANKFOLD_KERNEL_SET = {
     pack<std::int8_t, double>,
     symmetric_sweep,
     bidiagonal_sweep,
+    add_mirrored_products,
     secular_roots,
     secular_weights,
     secular_vectors,

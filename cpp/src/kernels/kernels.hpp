@@ -124,6 +124,19 @@ struct SymmetricSweep {
   double* y;
 };
 
+// For a tile T of a symmetric matrix that lies below the diagonal, and so also stands for its
+// mirror image: down_sums += across T', and across_sums += down T. Each of those has
+// kMirroredVectors rows, with the strides of the vectors and of the sums. The tile's shape is a
+// multiple of kMostLanes.
+constexpr Index kMirroredVectors = 4;
+struct MirroredTile {
+  const double* entries;
+  Index rows, cols, stride;
+  const double *down, *across;
+  double *down_sums, *across_sums;
+  Index vector_stride, sum_stride;
+};
+
 // One step of bidiagonalisation: A -= p v' + u z', then p = next_tau A next_v, then `column` is A's
 // last less p, and y = A' column. Rows of A, and vectors along them, are padded to whole vectors.
 struct BidiagonalSweep {
@@ -228,6 +241,7 @@ struct Kernels {
   // These two give the part of y that comes from a range of rows, which starts on a whole block.
   void (*symmetric_sweep)(const SymmetricSweep&, Index first_row, Index end_row);
   void (*bidiagonal_sweep)(const BidiagonalSweep&, Index first_row, Index end_row);
+  void (*add_mirrored_products)(const MirroredTile&, Lookahead&);
   bool (*secular_roots)(const Secular&, Index first);  // false if the iteration stalls
   void (*secular_weights)(const Secular&, Index first);
   void (*secular_vectors)(const Secular&, const SecularVectors&, Index first);
@@ -244,16 +258,16 @@ struct Kernels {
 
 extern const Kernels baseline, avx2, avx512;
 
-// Copies bytes into panels of 32-bit lanes, each of which holds a few rows of one column. An entry
-// is taken to be the signed byte that `flip` makes of it by exclusive or. Padding is zero.
+// Copies bytes into panels of 32-bit lanes, each of which holds a few rows of one column. Unsigned
+// ones are stored less the kernels' bias. Padding is zero.
 struct BytePack {
   const std::uint8_t* source;
   Index rows, cols, row_stride, col_stride;
-  std::uint8_t flip;
+  bool is_signed;
   std::int32_t* target;
 };
 
-// Exact products of bytes. A block's sums must fit 32 bits, which they do up to 65,000 rows.
+// Exact products of bytes. A block's sums must fit 32 bits, which they do up to 33,000 rows.
 struct ByteKernels {
   Index panel_width;
   Index rows_per_lane;

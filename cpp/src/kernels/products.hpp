@@ -121,15 +121,51 @@ void add_cross_tile(const Panels<T>& a, const Panels<T>& b, Index i, Index j, do
   }
 }
 
+// Whether these columns, which start on a panel, are zero throughout. Most fail on the first row.
+template <class T>
+RANKFOLD_INLINE bool are_zero(const Panels<T>& block, Index first, Index end) {
+  constexpr Index kWords = kLanes<std::uint64_t>, kStretch = 16;
+  const auto* words =
+      reinterpret_cast<const char*>(block.data + first / kLanes<T> * block.panel_stride);
+  for (Index j = first; j < end; j += kLanes<T>, words += block.panel_stride * sizeof(T)) {
+    for (Index i = 0, rows = 1; i < block.depth; rows = kStretch) {
+      Vector<std::uint64_t> seen{}, row;
+      for (const Index stop = least(i + rows, block.depth); i < stop; ++i) {
+        __builtin_memcpy(&row, words + i * kVectorBytes, kVectorBytes);
+        seen |= row;
+      }
+      std::uint64_t any = 0;
+      for (int lane = 0; lane < kWords; ++lane) any |= seen[lane];
+      if (any != 0) return false;
+    }
+  }
+  return true;
+}
+
+// Columns that are constant, or nearly so, are zero once they are shifted. Whole panels of them are
+// common, as at the borders of images, and add nothing.
 template <class T, int Vectors = kTileVectors>
 void add_cross_products(const Panels<T>& a, const Panels<T>& b, double* c, Index c_stride,
                         Lookahead& ahead) {
   constexpr Index kWidth = kLanes<T>;
   const bool triangle = a.data == b.data;
+  constexpr bool kIsBiased = std::is_integral_v<T> && kByteBias != 0;
+  constexpr Index kMostKnown =
+      512;  // steps through a's columns; any further ones are multiplied out
+  constexpr Index kRowStep = kWidth > kTileRows ? kWidth : kTileRows;
+  enum : char { unknown, zero, not_zero } known[kMostKnown] = {};
   for (Index j = 0; j < b.cols; j += Vectors * kWidth) {
+    const Index strip_end = least(j + Vectors * kWidth, b.cols);
+    if (!kIsBiased && are_zero(b, j, strip_end)) continue;
     for (Index i = triangle ? j : 0; i < a.cols; i += kTileRows) {
-      const Index end =
-          least(least(j + Vectors * kWidth, b.cols), triangle ? i + kTileRows : b.cols);
+      if (const Index at = i / kRowStep; at < kMostKnown) {
+        if (known[at] == unknown) {
+          known[at] =
+              are_zero(a, at * kRowStep, least((at + 1) * kRowStep, a.cols)) ? zero : not_zero;
+        }
+        if (known[at] == zero) continue;
+      }
+      const Index end = triangle ? least(strip_end, i + kTileRows) : strip_end;
       const Index vectors = (end - j + kWidth - 1) / kWidth;
       const auto add_tile = vectors == 1   ? add_cross_tile<1, T>
                             : vectors == 2 ? add_cross_tile<2, T>
