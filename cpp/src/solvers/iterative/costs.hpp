@@ -45,9 +45,9 @@ inline double matrix_lanczos_step(double size, double basis) {
   return lanczos_step(kPerEntry * size * size, size, basis);
 }
 
-// The passes that Lanczos may spend on a formed matrix before tridiagonalising it would have been
-// cheaper, if it is likely to need fewer.
-inline std::optional<Index> matrix_pass_budget(Index size, Index count, Precision tiles) {
+// How to run Lanczos on a formed matrix, if that is likely to be cheaper than tridiagonalising it.
+// It gets the passes after which that would no longer be so.
+inline std::optional<LanczosOptions> matrix_lanczos_plan(Index size, Index count, Precision tiles) {
   // A formed matrix is solved to rounding level, which takes more vectors than the rule does. A
   // run that fails is wasted, so it must also promise a clear gain.
   constexpr double kToRoundingLevel = 1.2, kLeastGain = 1.2;
@@ -55,7 +55,15 @@ inline std::optional<Index> matrix_pass_budget(Index size, Index count, Precisio
   const double vectors =
       tridiagonalisation(double(size)) / matrix_lanczos_step(double(size), basis);
   if (vectors <= kLeastGain * basis) return std::nullopt;
-  return Index(vectors / kLanczosBlock);
+  // A narrower block reaches a higher power of the matrix with the same number of vectors, and so
+  // needs a third fewer. It also reads the matrix more often, which only the cache makes cheap.
+  constexpr Index kNarrowBlock = 4, kMostSizeForNarrowBlock = 1024, kMostCountForNarrowBlock = 64;
+  LanczosOptions options;
+  if (size <= kMostSizeForNarrowBlock && count <= kMostCountForNarrowBlock)
+    options.block = kNarrowBlock;
+  options.max_passes = Index(vectors) / options.block;
+  options.unchecked_size = Index(basis / 2);
+  return options;
 }
 
 }  // namespace rankfold::cost

@@ -27,10 +27,11 @@ RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
 }
 
 Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t seed) {
-  if (const auto budget = cost::matrix_pass_budget(symmetric.rows, count, Precision::float64)) {
+  if (auto options = cost::matrix_lanczos_plan(symmetric.rows, count, Precision::float64)) {
+    options->seed = seed;
     SymmetricMatrixOperator op(symmetric);
-    RitzPairs pairs = lanczos(op, [&](const Values&) { return LanczosGoal{count, 1e-11}; },
-                              {kLanczosBlock, *budget, seed, 0});
+    RitzPairs pairs =
+        lanczos(op, [&](const Values&) { return LanczosGoal{count, 1e-11}; }, *options);
     if (pairs.converged) return {std::move(pairs.values), std::move(pairs.vectors)};
   }
   return largest_eigenpairs(symmetric, count);

@@ -32,10 +32,9 @@ class Lanczos {
       ++stage_passes_;
       const bool out_of_passes = ++result_.passes >= options_.max_passes;
       const bool full = space_.size() + options_.block > capacity();
-      if (!full && !out_of_passes && !space_.is_complete() &&
-          unchecked_flops < 2 * space_.ritz_flops(needed() + 1)) {
-        continue;
-      }
+      const bool is_early = space_.size() < options_.unchecked_size ||
+                            unchecked_flops < 2 * space_.ritz_flops(needed() + 1);
+      if (is_early && !full && !out_of_passes && !space_.is_complete()) continue;
       unchecked_flops = 0;
       const Index kept_on_restart = (2 * needed() + capacity()) / 3;
       const Index looked_at = needed() + (is_crowded_ ? options_.block + 1 : 1);

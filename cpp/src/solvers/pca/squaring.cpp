@@ -10,6 +10,7 @@
 #include <numeric>
 
 #include "runtime/progress.hpp"
+#include "runtime/team.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/iterative/costs.hpp"
 #include "solvers/pca/accuracy.hpp"
@@ -32,14 +33,12 @@ constexpr double kLeastTailShare = 1e-13;
 
 std::optional<EigenEstimates> by_lanczos(const PcaProblem& problem, const FormedSquare& square) {
   const std::optional<Index> count = problem.count.fixed();
-  const auto budget =
-      count ? cost::matrix_pass_budget(square.size(), *count, square.tiles) : std::nullopt;
-  if (!budget) return std::nullopt;
+  const auto options =
+      count ? cost::matrix_lanczos_plan(square.size(), *count, square.tiles) : std::nullopt;
+  if (!options) return std::nullopt;
   SymmetricMatrixOperator op(square.matrix());
-  LanczosOptions options;
-  options.max_passes = *budget;
   RitzPairs pairs =
-      iterate(problem, op, square.tiles == Precision::float32 ? kToleranceForFloat32 : 0, options);
+      iterate(problem, op, square.tiles == Precision::float32 ? kToleranceForFloat32 : 0, *options);
   if (!pairs.converged) return std::nullopt;
   return estimates_of(problem, std::move(pairs));
 }
@@ -76,8 +75,10 @@ double squares_beyond(const FormedSquare& square, const Spectrum& spectrum) {
   if (spectrum.kept >= square.size()) return 0;
   const ConstSpan s = square.matrix();
   const Index kept = std::min(spectrum.kept, count_of(spectrum.values));
-  double squares = -dot(spectrum.values.data(), spectrum.values.data(), kept);
-  for (Index i = 0; i < s.rows; ++i) squares += dot(s.row(i), s.row(i), s.cols);
+  Values by_row(s.rows);
+  for_each_row(s.rows, s.cols, [&](Index i) { by_row[i] = dot(s.row(i), s.row(i), s.cols); });
+  const double squares = std::accumulate(
+      by_row.begin(), by_row.end(), -dot(spectrum.values.data(), spectrum.values.data(), kept));
   // Where that cancels, the left-over variance is taken to be even.
   return squares < kLeastTailShare * spectrum.values[0] * spectrum.values[0] ? 0 : squares;
 }
