@@ -106,3 +106,15 @@ def test_flawed_tables_are_not_fitted_twice(flaw, shape, rng):
 def test_real_tables_with_all_components(load, dtype):
     X = load().data.astype(dtype)
     oracle.assert_exact_and_honest(rf.PCA().fit(X), X)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32, np.uint8])
+@pytest.mark.parametrize("rows", [40, 3000])
+def test_constant_columns_are_their_own_last_axes(dtype, rows, rng):
+    X = rng.integers(0, 256, (rows, 230)).astype(dtype)
+    X[:, :100], X[:-1, 150:200] = 7, 0  # whole tiles of zeros, once they are shifted
+    model = rf.PCA().fit(X)
+    oracle.assert_exact_and_honest(model, X if dtype == np.float32 else X.astype(float))
+    constants = np.flatnonzero(np.ptp(X, axis=0) == 0)
+    spare = min(len(constants), np.count_nonzero(model.explained_variance_ == 0))
+    assert np.array_equal(model.components_[-spare:], np.eye(230)[constants[:spare]])

@@ -10,8 +10,23 @@
 namespace rankfold {
 namespace {
 
-// Directions without variance are arbitrary. Drawing them from a fixed seed makes them the same on
-// every route, whatever its rounding left there.
+// Fills the rows from `found` on with directions of no variance. The last are the axes of constant
+// columns, which have no part in any other. The rest are arbitrary. Drawing those from a fixed seed
+// makes them the same on every route, whatever its rounding left there.
+void complete_axes(Span axes, Index found, Index orthonormal, const Values& factors) {
+  const Index constants = std::count(factors.begin(), factors.end(), 0.0);
+  const Index mixed = std::max(found, axes.rows - constants);
+  Random random;
+  random.fill(axes.row_range(found, mixed - found));
+  fill(axes.row_range(mixed, axes.rows - mixed), 0);
+  for (Index j = 0, row = mixed; j < axes.cols && row < axes.rows; ++j) {
+    if (factors[j] > 0) continue;
+    fill(axes.block(0, j, mixed, 1), 0);
+    axes(row++, j) = 1;
+  }
+  orthonormalise(axes.row_range(0, mixed), orthonormal, random);
+}
+
 Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& spectrum) {
   const Index features = problem.data.profile.cols;
   Index found = std::min(spectrum.kept, spectrum.vectors.rows());
@@ -41,9 +56,7 @@ Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& s
       fill(leading.col_range(j, 1), 0);  // a constant column has no part in any variance
     }
   }
-  Random random;
-  random.fill(axes.row_range(found, spectrum.kept - found));
-  orthonormalise(axes, orthonormal, random);
+  complete_axes(axes, found, orthonormal, problem.data.centring.factor);
   return axes;
 }
 

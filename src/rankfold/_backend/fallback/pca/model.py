@@ -121,11 +121,22 @@ def _axes(problem: Problem, spectrum: Spectrum, table: Passes | None) -> Array:
         axes = spectrum.vectors[:found].reshape(found, problem.features) * (column_map.factor > 0)
         is_orthonormal = bool(np.all(np.abs(np.linalg.norm(axes, axis=1) - 1) <= 1e-14))
     if found < spectrum.kept or not is_orthonormal:
-        arbitrary = _arbitrary(spectrum.kept - found, problem.features)
-        axes = np.linalg.qr(np.concatenate([axes, arbitrary]).T)[0].T
+        axes = _completed(axes, spectrum.kept, np.flatnonzero(column_map.factor == 0))
     for rows in cached_blocks(len(axes), problem.features, least=1):
         axes[rows] = axes[rows] * conventional_signs(axes[rows])[:, None] + 0.0
     return axes
+
+
+def _completed(axes: Array, count: int, constants: Array) -> Array:
+    """Orthonormal, with arbitrary directions added, and then the axes of constant columns."""
+    constants, features = constants[: count - len(axes)], axes.shape[1]
+    mixed = count - len(constants)
+    others = np.delete(np.arange(features), constants)
+    given = np.concatenate([axes, _arbitrary(mixed - len(axes), features)])
+    completed = np.zeros((count, features))
+    completed[:mixed, others] = np.linalg.qr(given[:, others].T)[0].T
+    completed[np.arange(mixed, count), constants] = 1
+    return completed
 
 
 def _orthonormalise_if_nearly_so(axes: Array) -> bool:
