@@ -7,18 +7,47 @@ namespace rankfold::python {
 namespace {
 
 Values values_from(py::handle array) {
-  if (array.is_none()) return {};
-  const Index rows = as_array(array).ndim() == 2 ? as_array(array).shape(0) : 1;
   Values values(as_array(array).size());
-  if (!values.empty()) copy_from(array, row_major(values.data(), rows, count_of(values) / rows));
+  if (!values.empty()) copy_from(array, row_major(values.data(), 1, count_of(values)));
   return values;
 }
 
+py::object record_with(RunningMoments moments, py::object scatter) {
+  RecordWriter fields(RANKFOLD_NAME("Moments"));
+  RANKFOLD_SET(fields, weight, moments.weight);
+  RANKFOLD_SET(fields, rows, moments.rows);
+  RANKFOLD_SET(fields, single, moments.single);
+  RANKFOLD_SET(fields, rounding, moments.rounding);
+  RANKFOLD_SET(fields, shift, move_to_array(std::move(moments.shift)));
+  RANKFOLD_SET(fields, factor, move_to_array(std::move(moments.factor)));
+  RANKFOLD_SET(fields, residue, move_to_array(std::move(moments.residue)));
+  RANKFOLD_SET(fields, squares, move_to_array(std::move(moments.squares)));
+  RANKFOLD_SET(fields, scatter, std::move(scatter));
+  return fields.finish();
+}
+
+// The record of update(scatter), which also fills in a new scatter matrix if `seen` has one.
+template <class Step>
+py::object updated(const BorrowedMoments& seen, Step update) {
+  const Index d = seen.scatter.rows;
+  const Py_intptr_t shape[] = {d, d};
+  py::array scatter = new_array<double>(shape, 2);
+  const Span target = row_major(entries_of<double>(scatter), d, d);
+  RunningMoments sum = run_released(100 * double(d * d), [&] { return update(target); });
+  return record_with(std::move(sum), d > 0 ? py::object(scatter) : py::none());
+}
+
 py::object bound_merge_moments(py::handle first, py::handle second) {
-  RunningMoments sum = moments_from(first);
-  const RunningMoments other = moments_from(second);
-  run_released(double(sum.scatter.size()), [&] { merge_moments(sum, other); });
-  return record_of(std::move(sum));
+  const BoundMoments seen = moments_from(first), other = moments_from(second);
+  return updated(seen, [&](Span scatter) { return merge_moments(seen, other, scatter); });
+}
+
+py::object bound_add_rows(py::handle moments, py::handle rows, py::handle frequencies) {
+  const BoundMoments seen = moments_from(moments);
+  const Table batch = table_of(rows);
+  const SampleWeights weights(
+      frequencies.is_none() ? nullptr : vector_of<double>(frequencies, batch.rows()), batch.rows());
+  return updated(seen, [&](Span scatter) { return add_rows(seen, batch, weights, scatter); });
 }
 
 py::tuple bound_class_scatter(py::handle x, py::handle labels, py::handle shifts,
@@ -38,8 +67,9 @@ py::tuple bound_class_scatter(py::handle x, py::handle labels, py::handle shifts
 
 }  // namespace
 
-RunningMoments moments_from(py::handle record) {
-  RunningMoments moments;
+BoundMoments moments_from(py::handle record) {
+  BoundMoments bound;
+  RunningMoments& moments = bound.columns;
   moments.weight = record.attr(RANKFOLD_NAME("weight")).cast<double>();
   moments.rows = record.attr(RANKFOLD_NAME("rows")).cast<Index>();
   moments.single = record.attr(RANKFOLD_NAME("single")).cast<bool>();
@@ -48,30 +78,28 @@ RunningMoments moments_from(py::handle record) {
   moments.factor = values_from(record.attr(RANKFOLD_NAME("factor")));
   moments.residue = values_from(record.attr(RANKFOLD_NAME("residue")));
   moments.squares = values_from(record.attr(RANKFOLD_NAME("squares")));
-  moments.scatter = values_from(record.attr(RANKFOLD_NAME("scatter")));
-  require_consistent(moments);
-  return moments;
+  bound.owner = record.attr(RANKFOLD_NAME("scatter"));
+  if (!bound.owner.is_none()) {
+    // One that came over a network need not be aligned.
+    const auto stored = try_view<const double>(bound.owner);
+    if (!stored || stored->col_stride != 1) bound.owner = call(bound.owner.attr("copy"));
+    bound.scatter = view_of<const double>(bound.owner);
+  }
+  require_consistent(bound);
+  return bound;
 }
 
 py::object record_of(RunningMoments moments) {
   const Index d = count_of(moments.shift);
-  RecordWriter fields(RANKFOLD_NAME("Moments"));
-  RANKFOLD_SET(fields, weight, moments.weight);
-  RANKFOLD_SET(fields, rows, moments.rows);
-  RANKFOLD_SET(fields, single, moments.single);
-  RANKFOLD_SET(fields, rounding, moments.rounding);
-  RANKFOLD_SET(fields, shift, move_to_array(std::move(moments.shift)));
-  RANKFOLD_SET(fields, factor, move_to_array(std::move(moments.factor)));
-  RANKFOLD_SET(fields, residue, move_to_array(std::move(moments.residue)));
-  RANKFOLD_SET(fields, squares, move_to_array(std::move(moments.squares)));
-  RANKFOLD_SET(fields, scatter,
-               moments.scatter.empty() ? py::object(py::none())
-                                       : move_to_array(std::move(moments.scatter), d, d));
-  return fields.finish();
+  py::object scatter = py::none();
+  if (!moments.scatter.empty()) scatter = move_to_array(std::move(moments.scatter), d, d);
+  return record_with(std::move(moments), std::move(scatter));
 }
 
 void bind_moments(py::module_& module) {
   module.def("merge_moments", bound_merge_moments);
+  module.def("add_rows", bound_add_rows);
+  module.def("is_short_batch", is_short_batch);
   module.def("class_scatter", bound_class_scatter);
 }
 

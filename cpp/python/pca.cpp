@@ -90,7 +90,7 @@ py::object bound_fit_pca(py::handle x, py::handle weights, py::handle settings,
 }
 
 py::object bound_fit_stream(py::handle summary, py::handle sketch, py::handle settings) {
-  const RunningMoments moments = moments_from(summary);
+  const BoundMoments moments = moments_from(summary);
   std::optional<TruncatedFactor> factor;
   if (!sketch.is_none()) {
     factor = {view_of<const double>(sketch.attr("factor")), sketch.attr("loss").cast<double>()};

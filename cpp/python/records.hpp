@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bridge.hpp"
+#include "operators/running_moments.hpp"
 
 // Names are looked up once at each place, since a small fit would notice thirty of them.
 #define RANKFOLD_NAME(text)                                         \
@@ -54,7 +55,12 @@ class RecordWriter {
   std::size_t filled_ = 0;
 };
 
-RunningMoments moments_from(py::handle record);
+// A Moments record, with the array that holds its scatter.
+struct BoundMoments : BorrowedMoments {
+  py::object owner;
+};
+
+BoundMoments moments_from(py::handle record);
 py::object record_of(RunningMoments moments);
 
 }  // namespace rankfold::python

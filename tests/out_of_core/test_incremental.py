@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import oracle
 import rankfold as rf
-from matrices import decaying, with_deviations
+from matrices import TABLES, decaying, with_deviations
 
 
 def streamed(batches, *arguments, **options):
@@ -34,6 +34,28 @@ def test_any_batches_in_any_merge_tree_give_pcas_result(seed, scale):
     assert_allclose(got.components_, want.components_, atol=1e-10)
     assert_allclose(got.transform(X), want.transform(X), atol=1e-9 * want.singular_values_[0])
     assert_allclose(got.monitor(X).q_limit, want.monitor(X).q_limit, rtol=1e-6)
+
+
+@pytest.mark.parametrize("table", sorted(TABLES.keys() - {"low_rank", "timestamps"}))
+@pytest.mark.parametrize("weighted", [False, True])
+def test_short_batches_of_a_wide_table_give_an_exact_fit(table, weighted, rng):
+    X = TABLES[table](rng, 700, 460)
+    weights = rng.integers(1, 4, len(X)) if weighted else None
+    model = rf.IncrementalPCA(6)
+    for rows in np.split(np.arange(len(X)), [3, 4, 50, 300, 301, 500]):
+        model.partial_fit(X[rows], sample_weight=weights[rows] if weighted else None)
+    oracle.assert_exact_and_honest(model, X, weights)
+    assert_allclose(model.var_, np.average(oracle.centred(X, weights) ** 2, 0, weights), atol=1e-25)
+
+
+def test_reading_between_batches_changes_no_bit_and_hides_no_new_direction(rng):
+    X = decaying(rng, 600, 400)
+    X[:550, -1], X[550:, -1] = 0, 1e3 * rng.standard_normal(50)
+    batches, read = np.split(X, 12), rf.IncrementalPCA(5)
+    for batch in batches:
+        read.partial_fit(batch).transform(batch)
+    assert_array_equal(read.components_, streamed(batches, 5).components_)
+    assert read.components_[0, -1] > 0.999
 
 
 def test_float32_rows_one_at_a_time(rng):

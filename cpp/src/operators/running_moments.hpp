@@ -6,19 +6,42 @@
 
 namespace rankfold {
 
+// Running moments whose scatter matrix, if they have one, stays in its owner's memory. A stream of
+// short batches would otherwise spend most of its time copying that.
+struct BorrowedMoments {
+  RunningMoments columns;  // all but the scatter
+  ConstSpan scatter;       // with contiguous rows, or with no rows
+
+  Index features() const { return count_of(columns.shift); }
+};
+
+BorrowedMoments borrow(const RunningMoments& moments);
+
 // Of centred moments that were found with these weights, from a table of this precision.
 RunningMoments as_running(Moments moments, const SampleWeights& weights, Precision precision);
 
-// Adds `other`, which has a scatter just if `into` has.
-void merge_moments(RunningMoments& into, const RunningMoments& other);
+// The moments of the rows of both, which have a scatter alike. That of the result goes to
+// `scatter`.
+RunningMoments merge_moments(const BorrowedMoments& first, const BorrowedMoments& second,
+                             Span scatter);
+
+// The same, where the second is a batch of rows. It forms no scatter matrix of the batch alone, but
+// multiplies out both triangles, so it is quicker only for a short batch.
+RunningMoments add_rows(const BorrowedMoments& seen, const Table& batch,
+                        const SampleWeights& weights, Span scatter);
+
+inline bool is_short_batch(Index rows, Index cols) {
+  constexpr Index kMostRows = 256;
+  return rows <= std::min(cols, kMostRows);
+}
 
 // Throws unless the arrays fit together.
-void require_consistent(const RunningMoments& moments);
+void require_consistent(const BorrowedMoments& moments);
 
 // Throws unless consistent moments have a scatter that some table could have.
-void require_possible_scatter(const RunningMoments& moments);
+void require_possible_scatter(const BorrowedMoments& moments);
 
 // With weights counted in `weight_unit`. Without `centre`, about zero.
-Moments as_moments(RunningMoments running, double weight_unit, bool centre);
+Moments as_moments(BorrowedMoments running, double weight_unit, bool centre);
 
 }  // namespace rankfold

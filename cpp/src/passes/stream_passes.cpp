@@ -4,22 +4,22 @@
 
 namespace rankfold {
 
-StreamPasses::StreamPasses(const RunningMoments& moments, std::optional<TruncatedFactor> factor)
-    : moments_(moments), factor_(factor), weights_(nullptr, moments.rows) {
+StreamPasses::StreamPasses(const BorrowedMoments& moments, std::optional<TruncatedFactor> factor)
+    : moments_(moments), factor_(factor), weights_(nullptr, moments.columns.rows) {
   require_consistent(moments);
   if (factor) {
-    require(factor->rows.cols == count_of(moments.shift), "The factor does not fit the moments.");
+    require(factor->rows.cols == moments.features(), "The factor does not fit the moments.");
   } else {
     require_possible_scatter(moments);
   }
   // Any weight near the mean one keeps the sums in range, and a power of two rounds nothing.
-  weights_.largest = 1 / normalising_factor(moments.weight / double(moments.rows));
-  weights_.relative_total = moments.weight / weights_.largest;
+  weights_.largest = 1 / normalising_factor(moments.columns.weight / double(moments.columns.rows));
+  weights_.relative_total = moments.columns.weight / weights_.largest;
 }
 
 TableProfile StreamPasses::profile() const {
-  return {moments_.rows, count_of(moments_.shift),
-          moments_.single ? Precision::float32 : Precision::float64,
+  return {moments_.columns.rows, moments_.features(),
+          moments_.columns.single ? Precision::float32 : Precision::float64,
           factor_ ? Remains::factor : Remains::scatter};
 }
 

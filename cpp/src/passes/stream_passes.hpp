@@ -15,7 +15,7 @@ struct TruncatedFactor {
 // large, with a truncated factor. It borrows both, and answers only the passes that they settle.
 class StreamPasses final : public Passes {
  public:
-  explicit StreamPasses(const RunningMoments& moments, std::optional<TruncatedFactor> factor = {});
+  explicit StreamPasses(const BorrowedMoments& moments, std::optional<TruncatedFactor> factor = {});
 
   // The rows' weights are gone, but for their number and their sum.
   const SampleWeights& weights() const { return weights_; }
@@ -32,7 +32,7 @@ class StreamPasses final : public Passes {
  private:
   [[noreturn]] static void refuse();
 
-  const RunningMoments& moments_;
+  const BorrowedMoments& moments_;
   std::optional<TruncatedFactor> factor_;
   SampleWeights weights_;
 };

@@ -142,8 +142,8 @@ RunningMoments moments_in(const Archive& archive) {
   RunningMoments moments;
   for_each_moment(moments, archive.count("n_features_in"), Reader{archive});
   moments.rows = archive.count("moments.rows");
-  require_consistent(moments);
-  require_possible_scatter(moments);
+  require_consistent(borrow(moments));
+  require_possible_scatter(borrow(moments));
   return moments;
 }
 
@@ -156,7 +156,7 @@ PcaModel<T> load_pca(const std::string& path) {
 }
 
 void IncrementalPca::save(const std::string& path, const PcaOptions& options) const {
-  require_consistent(moments);
+  require_consistent(borrow(moments));
   Archive archive;
   put_parameters(archive, "IncrementalPCA", options.scale, options.whiten, options.ddof);
   const Index d = Index(moments.shift.size());

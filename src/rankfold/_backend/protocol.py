@@ -184,6 +184,11 @@ class Backend(Protocol):
 
     def merge_moments(self, first: Moments, second: Moments, /) -> Moments: ...
 
+    def is_short_batch(self, rows: int, features: int, /) -> bool:
+        """Whether `add_rows` is quicker than finding the batch's own moments and merging them."""
+
+    def add_rows(self, seen: Moments, rows: Array, weights: Array | None, /) -> Moments: ...
+
     def class_scatter(
         self, x: Array, labels: Array, shifts: Array, factors: Array, weights: Array, /
     ) -> tuple[Array, Array]:

@@ -12,13 +12,14 @@ from .._backend import active
 from .._backend.protocol import Moments, PcaFit, PcaSettings, Sketch
 from .._common import arguments as check
 from .._common.errors import NotFittedError, not_fitted
-from .._common.progress import progress_bar
+from .._common.progress import Progress, progress_bar
 from .._common.public import public
 from .._common.types import Array
 from .._solvers import sketch
 from .._solvers.fitting import component_request, warn_if_constant, warn_if_short, weights_of
 from .._solvers.passes import MOST_FEATURES_FOR_SCATTER, merged, passes_of
 from .._sources import table_of
+from .._sources.base import Table
 from .base import Transformer
 from .features import Header, header_of
 from .probabilistic import GaussianSubspace
@@ -150,16 +151,11 @@ class IncrementalPCA(GaussianSubspace):
                 raise ValueError(
                     f"n_components={settings.n_components} exceeds the {features} features of X."
                 )
-            weights, factor = weights_of(table, sample_weight), None
             try:
-                if features > MOST_FEATURES_FOR_SCATTER:
-                    moments, factor = sketch.of_table(table, weights, settings, report)
-                else:
-                    moments = passes_of(table, report).moments(weights, True)
+                self._learn(table, weights_of(table, sample_weight), header, report)
             except active.backend.NonFiniteInput:
                 reading.require_finite(table, X)
                 raise
-        self._absorb(moments, factor, header, "X")
         return self
 
     def merge(self, other: IncrementalPCA) -> Self:
@@ -213,6 +209,21 @@ class IncrementalPCA(GaussianSubspace):
         check.optional_count("batch_size", self.batch_size)
         scale, ddof = check.flag("scale", self.scale), check.non_negative("ddof", self.ddof)
         return PcaSettings(component_request(self.n_components), scale, ddof)
+
+    def _learn(self, table: Table, weights: Array | None, header: Header, report: Progress) -> None:
+        if table.shape[1] > MOST_FEATURES_FOR_SCATTER:
+            self._absorb(*sketch.of_table(table, weights, self._settings(), report), header, "X")
+        elif (
+            isinstance(table, np.ndarray)
+            and "_moments" in vars(self)
+            and active.backend.is_short_batch(*table.shape)
+        ):
+            with self._writing():
+                Header.fitted(vars(self)).require_same(header)
+                moments = active.backend.add_rows(self._moments, table, weights)
+                self._become({"_moments": moments}, _SOLUTION)
+        else:
+            self._absorb(passes_of(table, report).moments(weights, True), None, header, "X")
 
     def _absorb(self, moments: Moments, factor: Sketch | None, header: Header, name: str) -> None:
         """The batch has been summarised already, so threads wait only for each other's merges."""

@@ -8,28 +8,46 @@
 namespace rankfold {
 namespace {
 
-void add(RunningMoments& total, RunningMoments part) {
-  if (total.rows == 0) {
-    total = std::move(part);
-  } else {
-    merge_moments(total, part);
-  }
+// Replaces the total by update(total, scatter of the result), unless that throws.
+template <class Step>
+void replace(RunningMoments& total, Step update) {
+  const BorrowedMoments seen = borrow(total);
+  Values scatter(total.scatter.size());
+  total = update(seen, row_major(scatter.data(), seen.scatter.rows, seen.scatter.cols));
+  total.scatter = std::move(scatter);
 }
 
-RunningMoments moments_of_batch(const Table& batch, const double* weights) {
+void add(RunningMoments& total, const RunningMoments& part) {
+  if (total.rows == 0) {
+    total = part;
+    return;
+  }
+  replace(total, [&](const BorrowedMoments& seen, Span scatter) {
+    return merge_moments(seen, borrow(part), scatter);
+  });
+}
+
+void add_batch(RunningMoments& total, const Table& batch, const double* frequencies) {
   require(batch.rows() > 0 && batch.cols() > 0, "The batch is empty.");
-  DensePasses passes(batch);
-  return running_moments(passes, batch.precision(), SampleWeights(weights, batch.rows()), true);
+  const SampleWeights weights(frequencies, batch.rows());
+  if (total.rows > 0 && is_short_batch(batch.rows(), batch.cols())) {
+    replace(total, [&](const BorrowedMoments& seen, Span scatter) {
+      return add_rows(seen, batch, weights, scatter);
+    });
+  } else {
+    DensePasses passes(batch);
+    add(total, running_moments(passes, batch.precision(), weights, true));
+  }
 }
 
 }  // namespace
 
 void IncrementalPca::partial_fit(View<const float> batch, const double* weights) {
-  add(moments, moments_of_batch(batch, weights));
+  add_batch(moments, batch, weights);
 }
 
 void IncrementalPca::partial_fit(View<const double> batch, const double* weights) {
-  add(moments, moments_of_batch(batch, weights));
+  add_batch(moments, batch, weights);
 }
 
 void IncrementalPca::merge(const IncrementalPca& other) {
@@ -39,7 +57,8 @@ void IncrementalPca::merge(const IncrementalPca& other) {
 template <class T>
 PcaModel<T> IncrementalPca::solve(const PcaOptions& options) const {
   require(options.centre, "Running moments are always centred.");
-  StreamPasses stream(moments);
+  const BorrowedMoments seen = borrow(moments);
+  StreamPasses stream(seen);
   PcaOptions of_matrix = options;
   of_matrix.solver = PcaSolver::covariance_eigh;
   return fit_table<T>(stream, stream.weights(), of_matrix);

@@ -13,6 +13,7 @@ from ..._common.standardising import ColumnMap
 from ..._common.types import Array
 from ..protocol import (
     Block,
+    Moments,
     Operator,
     Passes,
     PcaFit,
@@ -56,6 +57,12 @@ class NumpyBackend(Stacks):
         from .sparse import SparsePasses  # it needs SciPy
 
         return SparsePasses(table, progress, self.frame_block)
+
+    def is_short_batch(self, rows: int, features: int) -> bool:
+        return rows <= features
+
+    def add_rows(self, seen: Moments, rows: Array, weights: Array | None) -> Moments:
+        return moments.merge(seen, self.passes(rows).moments(weights, True))
 
     def fit_pca(
         self, table: Plannable, weights: Array | None, settings: PcaSettings, progress: Progress
