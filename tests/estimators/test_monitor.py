@@ -108,3 +108,17 @@ def test_the_tied_variances_of_a_design_raise_no_alarm():
 def test_the_training_rows_of_a_wide_table_have_limits_of_their_own(rng):
     X = rng.normal(size=(40, 300))
     assert rf.PCA(8).fit(X).monitor(X, training=True).alarm.mean() < 0.05
+
+
+def test_rows_with_any_gaps_are_judged_as_they_would_be_alone(rng):
+    X = with_deviations(rng, 400, 12, np.geomspace(3, 0.2, 12))
+    model = rf.PCA(4, missing="impute").fit(X)
+    rows = np.where(rng.random(X.shape) < np.linspace(0, 1, 400)[:, None], np.nan, X)
+    together = model.monitor(rows)
+    for i in range(0, 400, 7):
+        alone, seen = model.monitor(rows[i : i + 1]), ~np.isnan(rows[i])
+        for name in ("t2", "q", "t2_limit", "q_limit"):
+            assert_allclose(getattr(alone, name), getattr(together, name)[i], atol=1e-12)
+        part, axes = (rows[i] - model.mean_)[seen], model.components_[:, seen].T
+        residual = part - axes @ np.linalg.pinv(axes) @ part
+        assert_allclose(together.q[i], residual @ residual, atol=1e-12)

@@ -8,14 +8,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .._backend import active
 from .._common.public import public
 from .._common.types import Array
+from .gaps import Views, complete_view, views_of_gaps
 from .held_out import Moments, held_out_moments
-from .quantiles import f_quantile
+from .quantiles import f_quantiles
 
 _MOST_LEAD = 1e15  # of a component's deviation over the noise, so that high powers stay in range
 _AMPLE_ROWS = 1000  # for each column; with so many, the subspace is as good as fixed
 _LEAST_SHARE_OF_WHITE = 0.25
+_LEAST_REVEALED = 0.01  # of one component, for T² to have a limit
 _PLAIN_SHRINKAGE = 0.98  # above this, the textbook limit for T² stands
 # The estimated mean of T² itself varies between training sets, as a chi-square with about this many
 # degrees of freedom for each row and component.
@@ -75,29 +78,27 @@ class ControlChart:
         scores = rows @ self.components.T
         t2 = np.square(scores / self.deviations).sum(axis=1)
         residuals = rows - scores @ self.components
-        everything = np.ones(rows.shape[1], bool)
-        limits = np.tile(self._limits(everything, self.components), (len(rows), 1))
-        for which in _rows_by_pattern(missing):
-            observed = ~missing[which[0]]
-            _, s, basis = np.linalg.svd(self.components[:, observed], full_matrices=False)
-            basis, part = basis[s > 1e-8], rows[np.ix_(which, observed)]
-            residuals[np.ix_(which, observed)] = part - part @ basis.T @ basis
-            limits[which] = self._limits(observed, basis)
+        limits = np.tile(self._limits(complete_view(self.components)), (len(rows), 1))
+        for which, patterns, views in views_of_gaps(self.components, missing):
+            bases, part = views.bases[patterns], rows[which, None, :]
+            residuals[which] = (part - part @ bases.swapaxes(1, 2) @ bases)[:, 0]
+            limits[which] = self._limits(views)[patterns]
         contributions = np.where(missing, np.nan, residuals * residuals)
         q, (t2_limit, q_limit) = np.nansum(contributions, axis=1), limits.T.copy()
         return MonitorResult(
             t2, q, t2_limit, q_limit, (t2 > t2_limit) | (q > q_limit), contributions
         )
 
-    def _limits(self, observed: Array, basis: Array) -> tuple[float, float]:
-        """`basis` spans the components within the observed entries."""
-        varies = self.feature_deviations > 0
-        seen = observed & varies
-        if seen.sum() > len(basis):
-            q_limit = self._q_limit(seen, basis[:, varies[observed]])
-        else:  # only a change in a constant column can leave more than rounding
-            q_limit = len(varies) * self.noise**2 if observed.sum() > len(basis) else math.inf
-        return self._t2_limit(seen), q_limit
+    def _limits(self, views: Views) -> Array:
+        """A row for each view, with the limits of T² and of Q."""
+        seen = views.observed & (self.feature_deviations > 0)
+        # Where the seen columns leave no direction, only a change in a constant column can leave
+        # more than rounding.
+        has_others = views.observed.sum(axis=1) > views.ranks
+        q_limits = np.where(has_others, seen.shape[1] * self.noise**2, np.inf)
+        if (free := seen.sum(axis=1) > views.ranks).any():
+            q_limits[free] = self._q_limits(Views(seen[free], views.bases[free], views.ranks[free]))
+        return np.column_stack([self._t2_limits(seen, views.bases), q_limits])
 
     @functools.cached_property
     def _width(self) -> int:
@@ -119,47 +120,55 @@ class ControlChart:
         least = k / (1 + math.sqrt(self._width / degrees)) ** 2
         return (t2, q) if t2.mean > _LEAST_SHARE_OF_WHITE * least else None
 
-    def _t2_limit(self, observed: Array) -> float:
+    def _t2_limits(self, seen: Array, bases: Array) -> Array:
         """k (n + 1)(n - ddof) / (n (n - k)) F(k, n - k), for a row outside the training set.
 
         Expected scores vary less than true ones, so k counts only what the observed entries reveal.
         That formula is for a subspace chosen beforehand; along a fitted one, new rows vary less.
         """
-        k: float = len(self.components)
-        if k and observed.sum() < self._width:
-            loadings = self.components[:, observed] * self.deviations[:, None]
-            signals = np.linalg.svd(loadings / self.deviations[0], compute_uv=False) ** 2
+        count, n = len(self.components), self.rows
+        k, shares = np.full(len(seen), float(count)), seen.sum(axis=1) / max(1, self._width)
+        if count and (partial := shares < 1).any():
+            loadings = self.components * (self.deviations / self.deviations[0])[:, None]
+            signals = active.backend.svd(bases[partial] @ loadings.T, False, False, False) ** 2
             # What is missing of each direction would have been noise alone in a complete row.
-            hidden = (self.noise / self.deviations[0]) ** 2 * (1 - observed.sum() / self._width)
-            k = _rounded(np.sum(signals / (signals + hidden)))
-        if k < 0.01:
-            return math.inf
-        n = self.rows
+            hidden = (self.noise / self.deviations[0]) ** 2 * (1 - shares[partial, None])
+            k[partial] = _rounded(np.sum(signals / (signals + hidden), axis=1))
+        limits, is_revealed = np.full(len(k), np.inf), k >= _LEAST_REVEALED
+        if not (k := k[is_revealed]).size:
+            return limits
         growth, freedom, degrees = (n - 1) / (n - k), k, n - k
         if self._held_out:
-            (mean, concentration), count = self._held_out[0], len(self.components)
+            mean, concentration = self._held_out[0]
             if mean / count < _PLAIN_SHRINKAGE * (n - 1) / (n - 1 - count):
-                growth, freedom = mean / count, _rounded(k / max(1, concentration * count))
-                degrees = _rounded(_DEGREES_OF_ESTIMATE * n * count)
-        quantile = f_quantile(self.alpha, freedom, degrees)
-        return k * growth * (n + 1) / n * (n - self.ddof) / (n - 1) * quantile
+                growth = np.full_like(k, mean / count)
+                freedom = _rounded(k / max(1, concentration * count))
+                degrees = _rounded(np.full_like(k, _DEGREES_OF_ESTIMATE * n * count))
+        quantiles = f_quantiles(self.alpha, freedom, degrees)
+        limits[is_revealed] = k * growth * (n + 1) / n * (n - self.ddof) / (n - 1) * quantiles
+        return limits
 
-    def _q_limit(self, observed: Array, basis: Array) -> float:
+    def _q_limits(self, seen: Views) -> Array:
         """Q is a weighted sum of chi-squares. A single one is fitted to three of its moments."""
         k, d, n = len(self.components), self._width, self.rows
-        directions, degrees = int(observed.sum()) - len(basis), n - 1 - k
+        counts, degrees = seen.observed.sum(axis=1), n - 1 - k
         # A new row's residual is a prediction error, and so larger than the training rows' were.
         regression = (n - 1) / degrees * (n - 2) / (degrees - 1)
         growth, least = self._held_out[1] if self._held_out else (regression, 0)
         mean = (d - k) * self.noise**2 * (n - self.ddof) / (n - 1) * (n + 1) / n * growth
         second, third = self._residual_shape(d - k, degrees, least)
-        if observed.sum() < d:
-            share, narrowing = self._observed_noise(observed, basis)
-            wider = min(max(second * narrowing, 1 / directions), 1) / second
-            mean, second, third = mean * share, second * wider, third * wider**2
-        freedom = _rounded(second**3 / third**2)
-        quantile = f_quantile(self.alpha, freedom, _rounded(degrees / second))
-        return float(mean * max(1e-3, 1 + math.sqrt(second * freedom) * (quantile - 1)))
+        share, wider = np.ones((2, len(counts)))
+        if (partial := counts < d).any():
+            kept, narrowing = self._observed_noise(seen)
+            share[partial] = kept[partial]
+            wider[partial] = (second * narrowing).clip(1 / (counts - seen.ranks), 1)[
+                partial
+            ] / second
+        seconds, thirds = second * wider, third * wider**2
+        freedom = _rounded(seconds**3 / thirds**2)
+        quantiles = f_quantiles(self.alpha, freedom, _rounded(degrees / seconds))
+        excess = np.sqrt(seconds * freedom) * (quantiles - 1)
+        return np.asarray(mean * share * np.maximum(1e-3, 1 + excess))
 
     def _residual_shape(
         self, directions: int, degrees: float, held_out: float
@@ -177,9 +186,9 @@ class ControlChart:
         )
         return second, max(second**2, peak**3 + (second - peak**2) ** 2 / max(1 - peak, 1e-12))
 
-    def _observed_noise(self, observed: Array, basis: Array) -> tuple[float, float]:
-        """The share of Q's mean that these entries keep, and the factor on its concentration."""
-        mean, squares = _residual_moments(self._sensor_noises[observed], basis)
+    def _observed_noise(self, seen: Views) -> tuple[Array, Array]:
+        """The share of Q's mean that each view keeps, and the factor on its concentration."""
+        mean, squares = _residual_moments(self._sensor_noises * seen.observed, seen.bases)
         whole_mean, whole_squares = _residual_moments(self._sensor_noises, self.components)
         return mean / whole_mean, squares / whole_squares * (whole_mean / mean) ** 2
 
@@ -201,20 +210,20 @@ class ControlChart:
         return np.asarray(noises * (self.feature_deviations > 0))
 
 
-def _residual_moments(noises: Array, basis: Array) -> tuple[float, float]:
-    """The traces of P N and of its square, for noises N and the projector P off the basis."""
-    leverages, inside = np.square(basis).sum(axis=0), (basis * noises) @ basis.T
-    squares = noises**2 @ (1 - 2 * leverages) + np.vdot(inside, inside)
-    return max(float(noises @ (1 - leverages)), 1e-100), max(float(squares), 1e-200)
+def _residual_moments(noises: Array, basis: Array) -> tuple[Array, Array]:
+    """The traces of P N and of its square, for noises N and the projector P off the basis.
+
+    Both may be stacks.
+    """
+    leverages = np.einsum("...ij,...ij->...j", basis, basis)
+    inside = (basis * noises[..., None, :]) @ basis.swapaxes(-1, -2)
+    squares = np.sum(noises**2 * (1 - 2 * leverages), axis=-1) + np.sum(inside**2, axis=(-1, -2))
+    return np.maximum(np.sum(noises * (1 - leverages), axis=-1), 1e-100), np.maximum(
+        squares, 1e-200
+    )
 
 
-def _rounded(degrees: float) -> float:
-    """To few enough digits that rows with different gaps share their quantiles."""
-    return float(f"{degrees:.3g}") if degrees % 1 else float(degrees)
-
-
-def _rows_by_pattern(missing: Array) -> list[Array]:
-    groups: dict[bytes, list[int]] = {}
-    for row in np.flatnonzero(missing.any(axis=1)):
-        groups.setdefault(missing[row].tobytes(), []).append(int(row))
-    return [np.array(rows) for rows in groups.values()]
+def _rounded(degrees: Array) -> Array:
+    """To three digits unless they are whole, so that rows with different gaps share quantiles."""
+    steps = 10 ** (np.floor(np.log10(np.maximum(degrees, _LEAST_REVEALED))) - 2)
+    return np.where(degrees % 1, np.round(degrees / steps) * steps, degrees)

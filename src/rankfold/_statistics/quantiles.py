@@ -5,28 +5,49 @@ from __future__ import annotations
 import functools
 import math
 
+import numpy as np
+
+from .._common.types import Array
+
+_WIDEST_LOGARITHM, _SETTLED_STEP, _MOST_STEPS = 100.0, 1e-7, 60
+
+
+def f_quantiles(tail: float, numerators: Array, denominators: Array) -> Array:
+    pairs = zip(numerators.tolist(), denominators.tolist(), strict=True)
+    return np.array([f_quantile(tail, *pair) for pair in pairs])
+
 
 @functools.lru_cache(maxsize=4096)
 def f_quantile(tail: float, numerator: float, denominator: float) -> float:
-    """The value that F with these degrees of freedom exceeds with probability `tail`."""
+    """The value that F with these degrees of freedom exceeds with probability `tail`.
+
+    Newton's method finds its logarithm t from that of the tail, which is concave in t. A step that
+    would leave the bracket halves it instead.
+    """
     a, b = min(denominator, 1e8) / 2, numerator / 2
-    low, high = -100.0, 100.0
-    for _ in range(50):
-        middle = (low + high) / 2
-        odds = math.exp(middle) * b / a
-        if _beta_share(a, b, 1 / (1 + odds), odds / (1 + odds)) > tail:
-            low = middle
-        else:
-            high = middle
-    return math.exp(low)
+    low, high, t = -_WIDEST_LOGARITHM, _WIDEST_LOGARITHM, math.log1p(math.sqrt(1 / a + 1 / b))
+    for _ in range(_MOST_STEPS):
+        odds = math.exp(t) * b / a
+        x, rest = 1 / (1 + odds), odds / (1 + odds)
+        share, density = _beta_share(a, b, x, rest), _log_odds_density(a, b, x, rest)
+        low, high = (t, high) if share > tail else (low, t)
+        step = math.log(share / tail) * share / density if share > 0 < density else math.inf
+        if abs(step) < _SETTLED_STEP:
+            return math.exp(t + step)
+        t = t + step if low < t + step < high else (low + high) / 2
+    return math.exp(t)
+
+
+def _log_odds_density(a: float, b: float, x: float, rest: float) -> float:
+    log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+    return math.exp(a * math.log(x) + b * math.log(rest) - log_beta)
 
 
 def _beta_share(a: float, b: float, x: float, rest: float) -> float:
     """The regularised incomplete beta function at x = 1 - rest, by its continued fraction."""
     if x * (b + 1) > rest * (a + 1):  # it converges only on this side of the mean
         return 1 - _beta_share(b, a, rest, x)
-    log_beta = math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
-    front = math.exp(a * math.log(x) + b * math.log(rest) - log_beta) / a
+    front = _log_odds_density(a, b, x, rest) / a
     # 1 + t1 / (1 + t2 / (1 + ...)), as a product of ratios of successive convergents.
     fraction, upper, lower = 1.0, 1.0, math.inf
     for step in range(1, 100_000):
