@@ -8,6 +8,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 import oracle
 import rankfold as rf
+from containers import CONTAINERS, Store
 from matrices import KINDS, with_singular_values
 
 FORMS = {
@@ -129,3 +130,26 @@ def test_an_operator_needs_only_products_with_single_vectors(shape, rng):
     del operator.rmatvec
     with pytest.raises(TypeError, match="Give it an rmatvec"):
         rf.truncated_svd(operator, 3)
+
+
+@pytest.mark.parametrize("container", ["array", "csr", "csc", "store", "dask"])
+@pytest.mark.parametrize("shape", [(300, 80), (80, 300)])
+@pytest.mark.parametrize("lead", [1, 1e2, 1e4, 1e7])
+def test_the_error_is_exact_however_little_is_left(container, shape, lead, rng):
+    a = rng.standard_normal(shape) * (rng.random(shape) < 0.1)
+    a[[3, 50]] *= lead
+    left_over = np.linalg.norm(np.linalg.svd(a, compute_uv=False)[2:])
+    got = rf.low_rank(CONTAINERS[container](a), 2)
+    assert_allclose(got.frobenius_error, left_over, rtol=1e-9 + 1e-15 * lead)
+
+
+def test_the_error_of_a_huge_sparse_matrix_needs_no_dense_rows():
+    diagonal = np.r_[1e6, 1e5, 2, np.ones(300_000)]
+    got = rf.low_rank(scipy.sparse.diags_array(diagonal, format="csr"), 2)
+    assert_allclose([got.frobenius_error, got.spectral_error], [np.linalg.norm(diagonal[2:]), 2])
+
+
+def test_the_error_of_a_store_takes_a_few_passes(rng):
+    store = Store(rng.standard_normal((3000, 400)), (500, 400))
+    rf.low_rank(store, 2)
+    assert store.decoded.max() <= 8

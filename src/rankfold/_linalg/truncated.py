@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from .._backend import active
-from .._backend.protocol import Operator
 from .._common import arguments as check
 from .._common.arrays import require_finite
-from .._common.blocks import cached_blocks
 from .._common.conventions import count_for_share
 from .._common.errors import ConvergenceWarning, warn
 from .._common.public import public
 from .._common.types import Array, Seed
+from .distances import distance, frobenius_norm
 from .operators import Operand, as_operand
 
 
@@ -123,14 +123,17 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
         raise ValueError("Give either rank or energy.")
     if most == 0:
         raise ValueError(f"a is empty: it has shape {matrix.shape}.")
+    total = functools.cache(lambda: frobenius_norm(operand))
     if rank is None:
-        found, rank = _reaching(operand, a, check.fraction("energy", energy))
+        found, rank = _reaching(operand, a, check.fraction("energy", energy), total)
     elif check.integer("rank", rank, least=0) <= most:
         found = _leading(operand, a, min(int(rank) + 1, most))
     else:
         raise ValueError(f"rank={rank} must be at most {most}, the shorter side of a.")
     u, s, vh = found.U[:, :rank], found.S[:rank], found.Vh[:rank]
-    errors = (_distance(matrix, u * s, vh), float(found.S[rank])) if rank < most else (0.0, 0.0)
+    errors = 0.0, 0.0
+    if rank < most:
+        errors = distance(operand, u, s, vh, total), float(found.S[rank])
     return LowRank(u.astype(dtype), s.astype(dtype), vh.astype(dtype), *errors)
 
 
@@ -158,13 +161,14 @@ def _leading(
     return found
 
 
-def _reaching(operand: Operand, source: Any, energy: float) -> tuple[TruncatedSVDResult, int]:
+def _reaching(
+    operand: Operand, source: Any, energy: float, norm: Callable[[], float]
+) -> tuple[TruncatedSVDResult, int]:
     """The rank that holds this share, and enough triplets to include the first one left out."""
     matrix, _, dtype = operand
-    rows, columns = matrix.shape
-    most = min(rows, columns)
+    most = min(matrix.shape)
     found = _leading(operand, source, min(16, most))
-    total = _distance(matrix, np.empty((rows, 0)), np.empty((0, columns)))
+    total = norm()
     if total == 0:
         return found, 0
     while True:
@@ -172,22 +176,3 @@ def _reaching(operand: Operand, source: Any, energy: float) -> tuple[TruncatedSV
         if rank < len(found.S) or len(found.S) == most:
             return found, min(rank, most)
         found = _leading(operand, source, min(4 * len(found.S), most))
-
-
-def _distance(matrix: Array | Operator, left: Array, right: Array) -> float:
-    """The Frobenius norm of matrix - left @ right, entry by entry, so that nothing cancels."""
-    rows, columns = matrix.shape
-    if isinstance(matrix, Operator) and columns < rows:
-        return _distance(
-            Operator((columns, rows), matrix.apply_transposed, matrix.apply), right.T, left.T
-        )
-    total = 0.0
-    for span in cached_blocks(rows, columns):
-        if isinstance(matrix, Operator):
-            block = matrix.apply_transposed(np.eye(span.stop - span.start, rows, span.start))
-        else:
-            block = matrix[span]
-        difference = block - left[span] @ right
-        if largest := np.abs(difference).max():
-            total = np.hypot(total, largest * np.linalg.norm(difference / largest))
-    return float(total)
