@@ -140,3 +140,14 @@ def test_automatic_shrinkage_works_with_tiny_classes(columns, each, rng):
         for shrinkage in ("auto", 0.9)
     )
     assert auto.score(X, y) > fixed.score(X, y) - 0.1
+
+
+@pytest.mark.parametrize("noise", [0, 3e-5, 1e-3, 1])
+def test_many_features_give_the_same_scores_in_any_basis(noise, rng):
+    """The last column nearly repeats the first, which decides whether Cholesky's method serves."""
+    X, y = classes(rng, 900, 120, 4)
+    mixed = X.copy()
+    mixed[:, -1] = X[:, 0] + noise * X[:, -1]
+    want = discriminant_analysis.LinearDiscriminantAnalysis().fit(X if noise else X[:, :-1], y)
+    got = LDA().fit(mixed, y).explained_variance_ratio_
+    assert_allclose(got, want.explained_variance_ratio_, rtol=1e-4 if noise == 3e-5 else 1e-7)

@@ -11,6 +11,9 @@ from .._common.types import Array
 
 _MATRICES_HELD = 4  # at least, each the size of the scatter or of a wide table
 _THINNEST = 1e-7  # within-class spread, relative to the total
+# Where correlations have no smaller eigenvalue, solving with them is as accurate as their vectors.
+_LEAST_REGULAR_VALUE = 1e-8
+_LEAST_FEATURES_PER_CLASS = 4  # for a solution for each class to be quicker than all eigenvectors
 
 
 class Classes:
@@ -105,24 +108,57 @@ def ledoit_wolf(rows: Array, classes: int = 0) -> float:
 
 
 def whitening(within: Array, between: Array, stored_error: Array) -> Array:
-    """Columns W with W' within W = I, on the span of the data, given rows B of the between scatter.
+    """Columns W with W' within W = I that span the discriminants, for the between scatter B'B.
 
     Whitening the total first drops constant and collinear columns, and keeps a direction in which
     only the classes differ. `stored_error` is the rounding of each column as it was stored.
     """
     totals = within.diagonal().clip(min=0) + np.square(between).sum(axis=0)
-    gains = 1 / np.sqrt(np.where(totals > 0, totals, np.inf))
+    varies = np.flatnonzero(totals > 0)
+    gains = 1 / np.sqrt(totals[varies])
+    if len(varies) < len(totals):
+        within, between = within[np.ix_(varies, varies)], between[:, varies]
     within, between = within * gains * gains[:, None], between * gains
-    values, vectors = _eigenpairs(within + between.T @ between)
-    level = 4 * rounding_level(len(values)) * max(values[0], 1)
-    real = values > level + np.square(vectors * (stored_error * gains)).sum(axis=1)
-    if not real.any():
-        return np.empty((len(gains), 0))
-    span = vectors[real].T / np.sqrt(values[real])
+    span = _whitened_span(within + between.T @ between, between, stored_error[varies] * gains)
+    white = np.zeros((len(totals), span.shape[1]))
+    if not span.size:
+        return white
     shares, turn = _eigenpairs(span.T @ within @ span)
     axes = span @ turn.T
     floor = np.maximum(_THINNEST**2, rounding_level(0) * np.square(axes).sum(axis=0))
-    return np.asarray(gains[:, None] * axes / np.sqrt(np.maximum(shares, floor)))
+    white[varies] = gains[:, None] * axes / np.sqrt(np.maximum(shares, floor))
+    return white
+
+
+def _whitened_span(total: Array, between: Array, stored_error: Array) -> Array:
+    """Columns S with S' T S = I for the total scatter T, no more of them than there are classes.
+
+    T less the within scatter is B'B, so the discriminants lie in the span of T^-1 B'.
+    """
+    if not len(total):
+        return np.empty((0, 0))
+    if len(total) > _LEAST_FEATURES_PER_CLASS * len(between) and _is_clearly_regular(
+        total, stored_error
+    ):
+        basis = np.linalg.qr(np.linalg.solve(total, between.T))[0]
+        values, vectors = _eigenpairs(basis.T @ (total @ basis))
+        return np.asarray(basis @ vectors.T / np.sqrt(values))
+    values, vectors = _eigenpairs(total)
+    level = 4 * rounding_level(len(values)) * max(values[0], 1)
+    real = values > level + np.square(vectors * stored_error).sum(axis=1)
+    span = vectors[real].T / np.sqrt(values[real])
+    if span.shape[1] > len(between):
+        span = span @ np.linalg.qr((between @ span).T)[0]
+    return np.asarray(span)
+
+
+def _is_clearly_regular(total: Array, stored_error: Array) -> bool:
+    """Whether no eigenvalue is near rounding. Cholesky's method tells that without them."""
+    try:
+        np.linalg.cholesky(total - np.diag(_LEAST_REGULAR_VALUE + 2 * stored_error**2))
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 def wide_whitening(rows: Array, ridge: Array, between: Array, stored_error: Array) -> Array:
