@@ -200,11 +200,13 @@ class KernelPCA(Transformer):
         """The scores of new rows, centred in feature space as the training rows were."""
         table, kernel = _finite(self._matching(X, _table), X), self._kernel(self.gamma_, True)
         scores = np.empty((table.shape[0], self._output_width), _result_type(X, table))
-        for rows in batches(len(scores), len(self._kernel_means)):
-            block = kernel.matrix(self.X_fit_, table[rows])
-            block -= self._kernel_means
-            block -= block.mean(axis=1, keepdims=True)
-            scores[rows] = row_products(block, self._dual_axes.T)
+        matrix_of, count = kernel.against(self.X_fit_), len(self._kernel_means)
+        # One more axis gives each row's mean, whose part in the scores is then taken off.
+        axes = np.vstack([self._dual_axes.T, np.full(count, 1 / count)])
+        sums = self._dual_axes.sum(axis=0)
+        for rows in batches(len(scores), count):
+            products = row_products(matrix_of(table[rows]), axes, self._kernel_means)
+            scores[rows] = products[:, :-1] - products[:, -1:] * sums
         return self._in_container(scores, X)
 
     @on_snapshot

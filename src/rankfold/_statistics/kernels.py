@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._backend import active
 from .._common.arrays import is_sparse
-from .._common.blocks import batches
+from .._common.blocks import batches, cached_blocks, spans
 from .._common.types import Array
 from .products import row_products
 
@@ -23,6 +24,17 @@ _ROWS_FOR_ORIGIN = 64
 _FAR_TERM = 1e4
 _TERM_ROUNDING = 1e-13
 _NEGLIGIBLE_EXPONENT = -50
+
+
+class _Lines(NamedTuple):
+    """Rows as they were given, as they are multiplied, and the squared lengths of the latter."""
+
+    given: Any
+    prepared: Any
+    squares: Array
+
+    def part(self, span: slice) -> _Lines:
+        return _Lines(self.given[span], self.prepared[span], self.squares[span])
 
 
 @dataclass(frozen=True)
@@ -41,50 +53,89 @@ class Kernel:
 
     def matrix(self, fitted: Any, rows: Any = None) -> Array:
         """Between `rows` and `fitted`, or of `fitted` with itself."""
+        if rows is not None:
+            return self.against(fitted)(rows)
         if self.kind == "precomputed":
-            return _dense(fitted if rows is None else rows).astype(float, order="C")
-        symmetric, origin = rows is None, self._origin(fitted)
-        right = self._prepared(fitted, origin)
-        left = right if symmetric else self._prepared(rows, origin)
-        with np.errstate(over="ignore"):
-            left_squares, right_squares = _squares(left), _squares(right)
-        result = np.empty((left.shape[0], right.shape[0]))
+            return _dense(fitted).astype(float, order="C")
+        lines, size = self._lines(fitted, self._origin(fitted)), fitted.shape[0]
+        result = np.empty((size, size))
 
-        def fill(start: int) -> None:
-            end = min(start + _BLOCK_ROWS, len(result))
-            width = end if symmetric else result.shape[1]
-            if callable(self.kind):
-                block = np.array(
-                    [
-                        [self.kind(x, y, **self.parameters) for y in right[:width]]
-                        for x in left[start:end]
-                    ],
-                    float,
-                )
-            else:
-                squares = left_squares[start:end], right_squares[:width]
-                products = _products(left[start:end], right[:width])
-                if self.kind == "rbf":
-                    given = (fitted if symmetric else rows)[start:end], fitted
-                    block = self._rbf(products, *squares, *given)
-                else:
-                    block = self._of_products(products, *squares)
-            if symmetric and self.kind == "rbf":
-                np.fill_diagonal(block[:, start:], not self.to_be_centred)
-            result[start:end, :width] = block
-            if symmetric:
-                result[:start, start:end] = block[:, :start].T
+        def fill(span: slice) -> None:
+            left, right = lines.part(span), lines.part(slice(span.stop))
+            # The few rows on the left are the ones to keep in cache.
+            block = self._finished(self._products(right, left, swapped=True).T, left, right)
+            if self.kind == "rbf":
+                np.fill_diagonal(block[:, span.start :], not self.to_be_centred)
+            result[span, : span.stop] = block
+            result[: span.start, span] = block[:, : span.start].T
 
-        starts, threads = range(0, len(result), _BLOCK_ROWS), active.backend.num_threads()
-        if threads == 1 or callable(self.kind) or result.size < _LEAST_ENTRIES_FOR_THREADS:
-            for start in starts:
-                fill(start)
+        self._run(fill, list(spans(size, _BLOCK_ROWS))[::-1], result.size)  # the widest first
+        return result
+
+    def against(self, fitted: Any) -> Callable[[Any], Array]:
+        """The function from rows to their matrix with `fitted`, which is prepared only once."""
+        if self.kind == "precomputed":
+            return lambda rows: _dense(rows).astype(float, order="C")
+        origin = self._origin(fitted)
+        right = self._lines(fitted, origin)
+
+        def matrix(rows: Any) -> Array:
+            left = self._lines(rows, origin)
+            result = self._products(left, right)
+            blocks = list(cached_blocks(len(result), result.shape[1], least=1))
+            self._run(
+                lambda span: self._finished(result[span], left.part(span), right),
+                blocks,
+                result.size,
+            )
+            return result
+
+        return matrix
+
+    def _run(self, work: Callable[[slice], Any], blocks: list[slice], entries: int) -> None:
+        threads = active.backend.num_threads()
+        if threads == 1 or callable(self.kind) or entries < _LEAST_ENTRIES_FOR_THREADS:
+            for block in blocks:
+                work(block)
         else:
             from concurrent.futures import ThreadPoolExecutor  # slow to import
 
             with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(fill, reversed(starts)))  # the widest blocks first
-        return result
+                list(pool.map(work, blocks))
+
+    def _lines(self, rows: Any, origin: Any) -> _Lines:
+        prepared = self._prepared(rows, origin)
+        with np.errstate(over="ignore"):
+            needs_squares = self.kind in ("rbf", "cosine")
+            return _Lines(rows, prepared, _squares(prepared) if needs_squares else np.empty(0))
+
+    def _products(self, left: _Lines, right: _Lines, swapped: bool = False) -> Array:
+        """A function's own values stand for the products. `swapped` reverses its arguments."""
+        if callable(kernel := self.kind):
+            pairs = itertools.product(left.prepared, right.prepared)
+            values = [kernel(*pair[:: -1 if swapped else 1], **self.parameters) for pair in pairs]
+            return np.array(values, float).reshape(len(left.prepared), -1)
+        if is_sparse(left.prepared) or is_sparse(right.prepared):
+            return np.ascontiguousarray(_dense(left.prepared @ right.prepared.T))
+        return row_products(left.prepared, right.prepared)
+
+    def _finished(self, products: Array, left: _Lines, right: _Lines) -> Array:
+        """The kernel's values, in place of the products."""
+        if self.kind == "rbf":
+            self._rbf(products, left.squares, right.squares, left.given, right.given)
+        elif self.kind == "cosine":
+            lengths = np.outer(np.sqrt(left.squares), np.sqrt(right.squares))
+            products /= np.where(lengths > 0, lengths, 1)
+        elif self.kind in ("poly", "sigmoid"):
+            products *= self.gamma
+            products += self.coef0
+            if self.kind == "sigmoid":
+                np.tanh(products, out=products)
+            elif self.degree == 3:  # NumPy multiplies out only a square, and `pow` is slow
+                products *= np.square(products)
+            else:
+                products **= self.degree
+        return products
 
     def _origin(self, fitted: Any) -> Any:
         """Where distances are measured from. A sentinel drags the mean away, but not the median."""
@@ -99,7 +150,7 @@ class Kernel:
 
     def _rbf(
         self, exponents: Array, left_squares: Array, right_squares: Array, left: Any, right: Any
-    ) -> Array:
+    ) -> None:
         """From the rows' products, in place. `left` and `right` are the rows as they were given."""
         with np.errstate(over="ignore", invalid="ignore"):
             left_terms, right_terms = self.gamma * left_squares[:, None], self.gamma * right_squares
@@ -115,7 +166,7 @@ class Kernel:
                     differences = np.subtract(_dense(left[i]), _dense(right[j]), dtype=float)
                     exponents[i, j] = -self.gamma * _squares(differences)
         np.minimum(exponents, 0, out=exponents)
-        return np.asarray((np.expm1 if self.to_be_centred else np.exp)(exponents, out=exponents))
+        (np.expm1 if self.to_be_centred else np.exp)(exponents, out=exponents)
 
     def stored_type(self, fitted: Any) -> np.dtype[Any]:
         """The type whose rounding the entries carry. Only the named kernels work in float64."""
@@ -130,30 +181,13 @@ class Kernel:
         """Row-major, since the order of NumPy's sums follows the layout."""
         if callable(self.kind):
             return _dense(rows)
-        return (
-            rows
-            if is_sparse(rows) and np.ndim(origin) == 0
-            else np.subtract(_dense(rows), origin, dtype=float, order="C")
-        )
-
-    def _of_products(self, products: Array, left_squares: Array, right_squares: Array) -> Array:
-        if self.kind == "linear":
-            return products
-        if self.kind == "cosine":
-            lengths = np.outer(np.sqrt(left_squares), np.sqrt(right_squares))
-            return np.asarray(products / np.where(lengths > 0, lengths, 1))
-        products = self.gamma * products + self.coef0
-        return np.tanh(products) if self.kind == "sigmoid" else products**self.degree
+        if np.ndim(origin):
+            return np.subtract(_dense(rows), origin, dtype=float, order="C")
+        return rows if is_sparse(rows) else np.ascontiguousarray(rows, float)
 
 
 def _dense(matrix: Any) -> Array:
     return np.asarray(matrix.toarray() if is_sparse(matrix) else matrix)
-
-
-def _products(left: Any, right: Any) -> Array:
-    if is_sparse(left) or is_sparse(right):
-        return _dense(left @ right.T)
-    return row_products(right, left).T  # the few rows on the left are the ones to keep in cache
 
 
 def _squares(rows: Any) -> Array:

@@ -8,14 +8,18 @@ from .._backend import active
 from .._common.types import Array
 
 
-def row_products(rows: Array, vectors: Array) -> Array:
-    """`rows @ vectors.T`, for float64 rows.
+def row_products(rows: Array, vectors: Array, shift: Array | None = None) -> Array:
+    """`(rows - shift) @ vectors.T`, for float64 rows.
 
     NumPy's own product sums in an order that depends on the shape, and afterwards its BLAS threads
     spin on the solver's cores.
     """
-    products, zeros = np.zeros((len(rows), len(vectors))), np.zeros(rows.shape[1])
-    if products.size and len(zeros):
-        identity = (np.ascontiguousarray(vectors, float), zeros, zeros + 1, zeros, None)
-        active.backend.project(rows, identity, products, None)
+    shape, zeros = (len(rows), len(vectors)), np.zeros(rows.shape[1])
+    if not all(shape) or not len(zeros):
+        return np.zeros(shape)
+    shift = zeros if shift is None else np.ascontiguousarray(shift, float)
+    products = np.empty(shape)
+    active.backend.project(
+        rows, (np.ascontiguousarray(vectors, float), shift, zeros + 1, zeros, None), products, None
+    )
     return products
