@@ -73,3 +73,25 @@ def test_eigenfaces_recognise_by_the_nearest_scores():
     assert Eigenfaces(25).fit(train).predict(train[17]) == 17
     with pytest.raises(ValueError, match=r"shape \(8, 8\)"):
         faces.predict(new[:, :7])
+
+
+@pytest.mark.parametrize("rank", [1, 7, 60])
+@pytest.mark.parametrize("upright", [False, True])
+def test_a_rank_gives_the_truncated_svd(rank, upright, photo):
+    pixels = photo.swapaxes(0, 1) if upright else photo
+    u, s, vh = np.linalg.svd(pixels.reshape(len(pixels), -1), full_matrices=False)
+    want = (u[:, :rank] * s[:rank] @ vh[:rank]).clip(0, 255).reshape(pixels.shape)
+    assert_allclose(compress(pixels, rank).to_array(), want, atol=0.55)
+
+
+@pytest.mark.parametrize("target", [0, 12, 20, 33, 47, 58, 70])
+def test_a_psnr_is_reached_by_no_smaller_rank(target, photo):
+    small = compress(photo, psnr=target)
+    assert small.psnr >= target
+    assert small.rank == 1 or compress(photo, small.rank - 1).psnr < target
+
+
+def test_all_the_energy_is_the_rank():
+    stripes = np.tile(np.eye(3), (20, 30))
+    assert compress(stripes, energy=1).rank == 3
+    assert_allclose(compress(stripes, 10).to_array(), stripes, atol=1e-6)

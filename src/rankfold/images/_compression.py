@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import bisect
 import math
 from typing import Any, ClassVar
 
 import numpy as np
 
+from .._backend import active
+from .._backend.protocol import PcaSettings
 from .._common import arguments as check
 from .._common.arrays import as_floats, require_finite
-from .._common.conventions import count_for_share, normalising_factor
 from .._common.public import public_in
 from .._common.types import Array
-from .._linalg.svd import svd
+from .._statistics.products import row_products
 from .._storage import archive
 from .._storage.state import Stored
 
@@ -70,7 +70,7 @@ class CompressedImage(Stored):
         if dtype.kind == "f":
             return np.asarray(pixels, dtype)
         low, high = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-        return np.asarray(pixels.round().clip(low, high), dtype)
+        return np.asarray(np.rint(pixels, out=pixels).clip(low, high, out=pixels), dtype)
 
     def __repr__(self) -> str:
         return f"CompressedImage(shape={self.shape}, rank={self.rank}, psnr={self.psnr:.1f})"
@@ -111,49 +111,80 @@ def compress(
     dtype = (
         dtype.newbyteorder("=") if dtype.kind in "biuf" and dtype.itemsize <= 8 else np.dtype(float)
     )
-    u, s, vh = svd(pixels.reshape(len(pixels), -1), full_matrices=False)
-    (left, left_steps), (right, right_steps) = (_quantised(rows, dtype) for rows in (u.T, vh))
-    values, peak = s * left_steps * right_steps, _peak(pixels, dtype)
+    most = min(len(pixels), pixels.size // len(pixels))
+    if psnr is not None:
+        return _reaching(pixels, dtype, check.non_negative("psnr", psnr), most)
+    if energy is not None:
+        share = min(check.fraction("energy", energy), math.nextafter(1, 0))
+        return _Triplets(pixels, dtype, share if pixels.any() else 1).image()
+    if check.integer("rank", rank, least=1) > most:
+        raise ValueError(
+            f"rank={rank} must be at most {most} for an image of shape {pixels.shape}."
+        )
+    return _Triplets(pixels, dtype, int(rank or 0)).image()
 
-    def of_rank(count: int) -> CompressedImage:
+
+class _Triplets:
+    """Leading singular triplets of an image, as they are stored. `wanted` is a count or a share."""
+
+    def __init__(self, pixels: Array, dtype: np.dtype[Any], wanted: float) -> None:
+        self._pixels, self._dtype, self._peak = pixels, dtype, _peak(pixels, dtype)
+        matrix = pixels.reshape(len(pixels), -1)
+        table = (
+            matrix.astype(np.uint8) if dtype == np.uint8 and active.backend.reads_bytes else matrix
+        )
+        right = active.backend.fit_pca(
+            table, None, PcaSettings(wanted, ddof=0, centre=False), None
+        ).components
+        left = row_products(matrix, right).T
+        values = np.hypot.reduce(left, axis=1)
+        left = left / np.where(values > 0, values, 1)[:, None]
+        (self._left, left_steps), (self._right, right_steps) = (
+            _quantised(rows, dtype) for rows in (left, right)
+        )
+        self._values, self.count = values * left_steps * right_steps, len(values)
+
+    def image(self, count: int | None = None) -> CompressedImage:
         result = CompressedImage()
         result._left, result._values, result._right = (
-            part[:count].copy() for part in (left, values, right)
+            part[:count].copy() for part in (self._left, self._values, self._right)
         )
-        result._shape, result._dtype = np.array(pixels.shape, np.int64), dtype.name
-        error = np.mean(np.square((result.to_array() - pixels) / peak))
+        result._shape, result._dtype = np.array(self._pixels.shape, np.int64), self._dtype.name
+        errors = (result.to_array() - self._pixels).ravel()
+        errors /= self._peak
+        error = errors @ errors / errors.size
         result.psnr = -10 * math.log10(error) if error else math.inf
         return result
 
-    if energy is not None:
-        squares = (s * normalising_factor(s[0])) ** 2
-        share = check.fraction("energy", energy)
-        rank = (
-            min(len(s), count_for_share(squares / squares.sum(), share, pixels.dtype))
-            if s[0]
-            else 1
-        )
-    elif psnr is not None:
-        target = check.non_negative("psnr", psnr)
-        rank = bisect.bisect_left(
-            range(len(s) + 1), target, 1, key=lambda count: of_rank(count).psnr
-        )
-        if rank > len(s):
-            raise ValueError(
-                f"psnr={psnr} is out of reach: full rank gives {of_rank(len(s)).psnr:.1f} dB."
-            )
-    if check.integer("rank", rank, least=1) > len(s):
-        raise ValueError(
-            f"rank={rank} must be at most {len(s)} for an image of shape {pixels.shape}."
-        )
-    return of_rank(int(rank or 0))
+
+def _reaching(pixels: Array, dtype: np.dtype[Any], psnr: float, most: int) -> CompressedImage:
+    """The least rank that reaches a PSNR.
+
+    Without rounding and clipping, a PSNR is a share of the energy. So the search starts there.
+    """
+    energy = np.mean(np.square(pixels / _peak(pixels, dtype)))
+    share = 1 - 10 ** (-psnr / 10) / energy if energy else 0
+    found = _Triplets(pixels, dtype, float(share) if 0 < share < 1 else 1 if share <= 0 else most)
+    short = 0  # a rank that is known to fall short
+    while (best := found.image()).psnr < psnr:
+        if (short := found.count) == most:
+            raise ValueError(f"psnr={psnr:g} is out of reach: full rank gives {best.psnr:.1f} dB.")
+        found = _Triplets(pixels, dtype, min(2 * short, most))
+    step = 1
+    while best.rank > short + 1:
+        trial = found.image(max(best.rank - step, (short + best.rank) // 2))
+        if trial.psnr >= psnr:
+            best, step = trial, 2 * step
+        else:
+            short = trial.rank
+    return best
 
 
 def _quantised(rows: Array, dtype: np.dtype[Any]) -> tuple[Array, Array]:
     """16 bits an entry for 8-bit pixels, else float32; and each row's step."""
     if dtype.itemsize > 1:
         return rows.astype(np.float32), np.ones(len(rows))
-    steps = np.abs(rows).max(axis=1) / 32767
+    steps = np.maximum(np.abs(rows).max(axis=1), np.finfo(float).eps) / 32767
     return (rows / steps[:, None]).round().astype(np.int16), steps
 
 
