@@ -9,11 +9,18 @@ import rankfold as rf
 from .inputs import decaying_table, gpt2_embeddings
 from .workload import Workload
 
+# A peer is not judged on smaller variances than this share of the first.
+LEAST_JUDGED_SHARE = 1e-6
+
 
 def exact_variances(X, k):
-    A = X - X.mean(axis=0, dtype=np.float64)
-    values = np.linalg.eigvalsh(A @ A.T if len(A) < A.shape[1] else A.T @ A)
-    return np.flip(values[-k:]) / (len(X) - 1)
+    """`k` is a count, a share of the variance or None."""
+    A = np.array(X.toarray() if hasattr(X, "toarray") else X, np.float64)
+    A -= A.mean(axis=0)
+    values = np.flip(np.linalg.eigvalsh(A @ A.T if len(A) < A.shape[1] else A.T @ A))
+    if isinstance(k, float):
+        k = np.searchsorted(np.cumsum(values), k * values.sum())
+    return values[:k][values[:k] > LEAST_JUDGED_SHARE * values[0]] / (len(A) - 1)
 
 
 def faiss_variances(X, k):
@@ -33,28 +40,52 @@ def fit(X, k):
         from sklearn.decomposition import PCA
 
         calls = {"scikit-learn": variances(PCA(k))}
-        if X.shape[1] > 1000:
+        is_count = isinstance(k, int)
+        if hasattr(X, "toarray"):
+            return {"scikit-learn": variances(PCA(k, svd_solver="covariance_eigh"))}
+        if 1000 < X.shape[1] < len(X) or X.shape[1] < len(X) < 10 * X.shape[1]:
+            calls["scikit-learn (covariance)"] = variances(PCA(k, svd_solver="covariance_eigh"))
+        if X.shape[1] > 1000 and is_count:
             calls["scikit-learn (arpack)"] = variances(PCA(k, svd_solver="arpack"))
         if X.shape[1] < 10_000 and find_spec("sklearnex"):  # beyond that, it takes minutes
             import sklearnex.decomposition
 
             calls["scikit-learn-intelex"] = variances(sklearnex.decomposition.PCA(k))
-        if X.dtype == np.float32 and find_spec("faiss"):
+        if is_count and getattr(X, "dtype", None) == np.float32 and find_spec("faiss"):
             calls["faiss"] = lambda: faiss_variances(X, k)
         return calls
 
     return Workload(variances(rf.PCA(k)), lambda: exact_variances(X, k), peers)
 
 
-def transform(X, k, *, one_row=False):
-    model = rf.PCA(k).fit(X[:5000])
+def affine_peers(rows, matrix, offset):
+    calls = {"NumPy": lambda: rows @ matrix + offset}
+    if rows.ndim == 2 and find_spec("torch"):
+        import torch
+
+        tensors = [torch.from_numpy(part.copy("K")) for part in (offset, rows, matrix)]
+        calls["PyTorch"] = lambda: torch.addmm(*tensors).numpy()
+    return calls
+
+
+def transform(X, k, *, rows=slice(None)):
+    model, rows = rf.PCA(k).fit(X[:5000]), X[rows]
     axes = model.components_.T.copy()
-    offset = model.mean_ @ axes
-    rows, method = (X[0], model.transform_one) if one_row else (X, model.transform)
+    method = model.transform_one if rows.ndim == 1 else model.transform
     return Workload(
         lambda: method(rows),
-        lambda: (rows - model.mean_) @ axes,
-        lambda: {"NumPy": lambda: rows @ axes - offset},
+        lambda: np.subtract(rows, model.mean_, dtype=float) @ axes,
+        lambda: affine_peers(rows, axes, -model.mean_ @ axes),
+    )
+
+
+def inverse_transform(X, k):
+    model = rf.PCA(k).fit(X[:5000])
+    scores = model.transform(X)
+    return Workload(
+        lambda: model.inverse_transform(scores),
+        lambda: scores.astype(float) @ model.components_ + model.mean_,
+        lambda: affine_peers(scores, model.components_, model.mean_),
     )
 
 
@@ -69,5 +100,5 @@ WORKLOADS = {
     "pca-images": lambda lay: fit(lay(decaying_table(400, 10_304)), 50),
     "pca-small": lambda lay: fit(lay(decaying_table(150, 4)), 2),
     "transform": lambda lay: transform(lay(decaying_table(500_000, 128)), 10),
-    "transform-one": lambda lay: transform(lay(decaying_table(5000, 128)), 10, one_row=True),
+    "transform-one": lambda lay: transform(lay(decaying_table(5000, 128)), 10, rows=0),
 }

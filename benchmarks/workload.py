@@ -18,6 +18,7 @@ class Workload:
         """Against the oracle: entry by entry for a spectrum, else relative to the largest entry."""
         want = self.oracle()
         is_spectrum = want.ndim == 1 and want.min() > 0
+        answer = answer[: len(want)] if is_spectrum else answer
         return float(np.max(np.abs(answer - want) / (want if is_spectrum else np.abs(want).max())))
 
 
