@@ -2,6 +2,7 @@
 
 #include "operators/byte_squares.hpp"
 #include "operators/costs.hpp"
+#include "operators/dependence.hpp"
 #include "operators/linear_operators.hpp"
 #include "operators/scatter_operator.hpp"
 
@@ -22,6 +23,8 @@ TableProfile DensePasses::profile() const {
   if (table_.holds_bytes()) table.integer_speedup = kernels::bytes().speedup;
   return table;
 }
+
+bool DensePasses::looks_ill_conditioned() const { return columns_look_dependent(table_); }
 
 Table DensePasses::oriented(const Standardisation& map, Side side) const {
   const Table a = table_.mapped(map.affine);

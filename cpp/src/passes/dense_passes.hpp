@@ -10,6 +10,7 @@ class DensePasses final : public Passes {
   explicit DensePasses(const Table& table) : table_(table) {}
 
   TableProfile profile() const override;
+  bool looks_ill_conditioned() const override;
   Moments moments(const SampleWeights& weights, bool centre,
                   std::optional<Precision> tiles) override;
   Scatter gram(const Standardisation& map, Precision tiles) override;

@@ -57,6 +57,9 @@ class Passes {
 
   virtual TableProfile profile() const = 0;
 
+  // A guess from a sample, for a table that has float32 tiles: are many variances tiny?
+  virtual bool looks_ill_conditioned() const { return false; }
+
   // With `tiles`, also the scatter matrix, in the same pass. Without `centre`, the mean counts as
   // zero. This is always the first pass, and the one that refuses entries that are not finite.
   virtual Moments moments(const SampleWeights& weights, bool centre,
