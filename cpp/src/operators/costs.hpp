@@ -1,8 +1,8 @@
 // The cost model's numbers for passes over a table. solvers/iterative/costs.hpp has the solvers'.
 //
 // The unit is the time of one float64 multiply-add in the scatter kernel. The numbers were measured
-// on x86-64 with AVX2. They only choose between routes that all meet the accuracy rule, so being
-// off by a factor costs time and never accuracy.
+// on x86-64 with AVX2 and with AVX-512. They only choose between routes that all meet the accuracy
+// rule, so being off by a factor costs time and never accuracy.
 #pragma once
 
 #include "rankfold/view.hpp"
@@ -11,7 +11,7 @@ namespace rankfold::cost {
 
 // Per entry and vector of A'(A v). Along the stored direction nothing is packed, and memory sets
 // the pace.
-constexpr double kStoredFloat32Entry = 2.6, kStoredFloat64Entry = 3.3, kStridedEntry = 4.5;
+constexpr double kStoredFloat32Entry = 3.2, kStoredFloat64Entry = 3.8, kStridedEntry = 5;
 
 // Per entry: fetching it from a file or from Dask, which the page cache does at about 3 GB/s.
 constexpr double kFetchedEntry = 100;
@@ -31,9 +31,9 @@ constexpr double kFilledEntry = 40;
 // Only the lower triangle of a square is computed.
 constexpr double dense_square(double entries, Index size) { return entries * double(size) / 2; }
 
-// Householder QR does twice the multiply-adds of a square, at two thirds of its speed.
+// Householder QR does twice the multiply-adds of a square, at under a third of its speed.
 constexpr double triangular_factor(double entries, Index size) {
-  return 3 * dense_square(entries, size);
+  return 7 * dense_square(entries, size);
 }
 
 }  // namespace rankfold::cost

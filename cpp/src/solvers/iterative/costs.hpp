@@ -18,7 +18,7 @@ inline double likely_basis(Index count, Precision accuracy) {
 
 // Tridiagonalising sweeps the matrix once per column, so memory sets its pace.
 inline double tridiagonalisation(double size) {
-  constexpr double kPerCube = 4.5;
+  constexpr double kPerCube = 2.5;
   return kPerCube * size * size * size;
 }
 
@@ -29,8 +29,8 @@ inline double square_svd(double size) {
 
 // Refining some pairs of a square: their products with the others, and their own eigenproblem.
 inline double refinement(double count, double size) {
-  constexpr double kProducts = 4;
-  return kProducts * count * size * size + 2 * tridiagonalisation(count);
+  constexpr double kProducts = 4, kPerCube = 9;
+  return kProducts * count * size * size + kPerCube * count * count * count;
 }
 
 // One more vector: its product, its orthogonalisation, and its share of the Rayleigh-Ritz steps.
@@ -41,7 +41,7 @@ inline double lanczos_step(double product, double size, double basis) {
 
 // The same for a symmetric matrix that has been formed.
 inline double matrix_lanczos_step(double size, double basis) {
-  constexpr double kPerEntry = 2.5;
+  constexpr double kPerEntry = 2;
   return lanczos_step(kPerEntry * size * size, size, basis);
 }
 

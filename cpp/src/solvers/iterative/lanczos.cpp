@@ -39,6 +39,9 @@ class Lanczos {
       const Index kept_on_restart = (2 * needed() + capacity()) / 3;
       const Index looked_at = needed() + (is_crowded_ ? options_.block + 1 : 1);
       measure(space_.is_complete() ? space_.size() : full ? kept_on_restart : looked_at);
+      if (goal_.is_hopeless ||
+          (out_of_passes && options_.may_give_up && count_of(ritz_.values) < needed()))
+        return {};
 
       const Index available = count_of(ritz_.values), ready = std::min(needed(), trusted_count());
       if (converged_count(ready) == ready && has_crowd(ready)) is_crowded_ = true;

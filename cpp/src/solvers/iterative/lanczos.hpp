@@ -15,12 +15,14 @@ constexpr Index default_passes(Index size) { return 1000 + size; }
 
 struct LanczosGoal {
   Index count;
-  double tolerance;  // on each residual, relative to its value; 0 asks for rounding level
+  double tolerance;          // on each residual, relative to its value; 0 asks for rounding level
+  bool is_hopeless = false;  // ends the run at once, with no pairs
 };
 
 struct LanczosOptions {
   Index block = kLanczosBlock;
-  Index max_passes = 0;  // exceeded only while there are fewer vectors than the goal
+  Index max_passes = 0;      // exceeded only while there are fewer vectors than the goal
+  bool may_give_up = false;  // with no pairs, because another method follows
   std::uint64_t seed = 0;
   // While the goal is below this, also finds enough of the next value to tell whether it is tied.
   Index look_past_below = 0;

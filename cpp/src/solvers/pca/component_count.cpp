@@ -83,6 +83,11 @@ std::optional<Index> ComponentCount::fixed() const {
   return count ? std::optional(*count) : std::nullopt;
 }
 
+std::optional<double> ComponentCount::share() const {
+  const auto* asked = std::get_if<VarianceShare>(&request_);
+  return asked ? std::optional(asked->fraction) : std::nullopt;
+}
+
 Index ComponentCount::choose(const Values& leading, double total, Index rank_bound,
                              double zero_level) const {
   if (const auto count = fixed()) return *count;

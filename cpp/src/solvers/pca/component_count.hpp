@@ -14,6 +14,7 @@ class ComponentCount {
 
   // The count, if it does not depend on the spectrum.
   std::optional<Index> fixed() const;
+  std::optional<double> share() const;
   bool needs_whole_spectrum() const { return std::holds_alternative<MostLikely>(request_); }
 
   // From the leading values of a scatter matrix with this trace and at most this rank. If they do

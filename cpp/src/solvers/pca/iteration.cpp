@@ -2,10 +2,32 @@
 
 #include <numeric>
 
+#include "solvers/iterative/costs.hpp"
 #include "solvers/iterative/eigenpairs.hpp"
 #include "solvers/pca/probed_operator.hpp"
 
 namespace rankfold {
+
+namespace {
+
+// Whether a share of the variance needs more vectors than these passes can find, even if no later
+// value were smaller than the last that is known.
+bool is_out_of_reach(const PcaProblem& problem, const Values& values,
+                     const LanczosOptions& options) {
+  const std::optional<double> share = problem.count.share();
+  // The later half of the estimates may be far too small as yet.
+  const Index trusted = count_of(values) / 2;
+  if (!share || trusted == 0) return false;
+  const double missing =
+      *share * problem.data.total - std::accumulate(values.begin(), values.begin() + trusted, 0.0);
+  const double count =
+      std::min(double(problem.data.rank_bound), double(trusted) + missing / values[trusted - 1]);
+  return missing > 0 &&
+         cost::likely_basis(Index(std::max(count, 0.0)), problem.data.profile.precision) >
+             double(options.max_passes * options.block);
+}
+
+}  // namespace
 
 RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double tolerance,
                   LanczosOptions options) {
@@ -17,7 +39,8 @@ RitzPairs iterate(const PcaProblem& problem, SymmetricOperator& op, double toler
     // The little that nearly low-rank data leave over is only right if the vectors are.
     const bool little_left = std::accumulate(values.begin(), end, 0.0) >
                              problem.data.total * (1 - 1e4 * tolerance * tolerance - 1e-11);
-    return LanczosGoal{count, little_left && problem.options.tol == 0 ? 0 : tolerance};
+    return LanczosGoal{count, little_left && problem.options.tol == 0 ? 0 : tolerance,
+                       options.may_give_up && is_out_of_reach(problem, values, options)};
   };
   return iterated_eigenpairs(op, problem.options.solver, goal, options);
 }
@@ -56,6 +79,7 @@ Spectrum by_iteration(const PcaProblem& problem, const Route& route) {
   LanczosOptions options;
   options.max_passes = asked.max_iter.value_or(route.pass_budget.value_or(0));
   if (route.pass_budget) options.max_passes = std::min(options.max_passes, *route.pass_budget);
+  options.may_give_up = route.pass_budget.has_value();
   if (route.solver == PcaSolver::randomized) {
     options.block = std::min(problem.count.fixed().value_or(kLanczosBlock), size) +
                     std::min(asked.n_oversamples, size);
@@ -66,6 +90,7 @@ Spectrum by_iteration(const PcaProblem& problem, const Route& route) {
   ProbedOperator op(*square);
   RitzPairs pairs =
       iterate(problem, op, by_name && asked.tol == 0 ? 0 : problem.allowed_error / 2, options);
+  if (pairs.values.empty()) return Spectrum::abandoned();
   const Index passes = pairs.passes;
   const bool converged = pairs.converged;
   const Values residuals = pairs.residuals;

@@ -72,7 +72,7 @@ PcaModel<T> fit_table(Passes& table, const SampleWeights& weights, const PcaOpti
   validate(options);
   const double degrees = degrees_of_freedom(weights, options.ddof);
   const ComponentCount count(options, profile, weights);
-  RoutePlan plan(profile, options.solver, count);
+  RoutePlan plan(table, profile, options.solver, count);
   std::optional<CentredTable> data;
   for (Route route = plan.first();;) {
     require_memory(plan.bytes(route));

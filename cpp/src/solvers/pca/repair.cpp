@@ -25,6 +25,9 @@ constexpr double kLeastMeasuredErrors = 100, kLeastWeightedErrors = 1e4;
 constexpr double kMostShareMeasuredAlone = 0.25;
 constexpr int kMostMeasurements = 2;
 
+// Refining so many costs little more than a measurement, and is sure to help.
+constexpr Index kMostRefinedAtOnce = 2 * kProbes;
+
 // The columns' deviations come from the same float32 tiles, and are right to this many roundings.
 // Probes cannot see that, since they use the same deviations.
 constexpr double kRoundingsOfScale = 2;
@@ -46,7 +49,7 @@ class Repair {
   void run() {
     const bool is_narrow = square_.tiles == Precision::float32;
     for (int round = 0; is_narrow && round < kMostMeasurements; ++round) {
-      if (meets_rule(problem_, estimates_) || doubtful_count() <= kProbes) break;
+      if (meets_rule(problem_, estimates_) || doubtful_count() <= kMostRefinedAtOnce) break;
       Values weights = weights_to_measure(round == 0);
       if (weights.empty() || !can_afford(kProbes)) break;
       measure(std::move(weights));

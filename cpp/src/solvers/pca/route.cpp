@@ -17,8 +17,9 @@ namespace {
 constexpr const char* kSolverNames[] = {"auto",    "full",       "covariance_eigh", "gram",
                                         "lanczos", "randomized", "power",           "gradient"};
 
-// A share of the variance is taken to need one component in this many.
-constexpr Index kComponentsPerKeptOne = 10;
+// A share s of the variance is taken to need s to this power of the components, and at least the
+// second share of them. That gives an eighth for 95% and two thirds for 99%.
+constexpr double kSteepness = 41, kLeastLikelyShare = 0.1;
 
 // float32 tiles are known to resolve variances down to about a hundredth of the largest, and few
 // spectra stay above that for more components than this. On small or narrow tables they save
@@ -30,8 +31,12 @@ constexpr double kLeastCostForFloat32 = 1e7;
 // repays. With fewer lines than this for each component, even noise has values too small for them.
 constexpr Index kLeastSizeForCheckedFloat32 = 256, kLeastRatioForCheckedFloat32 = 6;
 
-// A pass with all of a table's vectors costs about as much as factorising it, by a rough model.
-constexpr double kRepairsPerFactorisation = 2.5;
+// If more than this share of the components is kept, they include the table's smaller variances.
+constexpr double kMostShareUnseen = 0.4;
+
+// A run of Lanczos that fails is wasted, so it must promise this gain. With a share of the variance
+// even its count is a guess, and it must promise the second.
+constexpr double kLeastGain = 1.3, kLeastGainForShare = 2;
 
 // Between these sizes the SVD of a nearly square table is as quick as squaring it.
 constexpr Index kLeastSizeForDirectSvd = 17, kMostSizeForDirectSvd = 512;
@@ -66,11 +71,13 @@ std::optional<PcaSolver> solver_named(std::string_view name) {
   return PcaSolver(found - kSolverNames);
 }
 
-RoutePlan::RoutePlan(const TableProfile& table, PcaSolver asked, const ComponentCount& count)
-    : table_(table), asked_(asked), fixed_count_(count.fixed()) {
+RoutePlan::RoutePlan(const Passes& passes, const TableProfile& table, PcaSolver asked,
+                     const ComponentCount& count)
+    : passes_(passes), table_(table), asked_(asked), fixed_count_(count.fixed()) {
   const Index size = table.size(table.short_side());
-  likely_count_ =
-      fixed_count_.value_or(count.needs_whole_spectrum() ? size : size / kComponentsPerKeptOne);
+  const double share = count.share().value_or(1);
+  likely_count_ = fixed_count_.value_or(
+      Index(double(size) * std::max(kLeastLikelyShare, std::pow(share, kSteepness))));
 }
 
 Route RoutePlan::first() const {
@@ -121,6 +128,10 @@ Precision RoutePlan::tiles_for(Side side) const {
   const bool narrow = table_.has_float32_tiles && size >= kLeastSizeForFloat32 &&
                       table_.costs(side).square > kLeastCostForFloat32 &&
                       (is_few || repays_a_check);
+  const bool reaches_small_values =
+      side == Side::features && double(likely_count_) > kMostShareUnseen * double(size);
+  if (narrow && !is_few && reaches_small_values && passes_.looks_ill_conditioned())
+    return Precision::float64;
   return narrow ? Precision::float32 : Precision::float64;
 }
 
@@ -132,7 +143,7 @@ Route RoutePlan::squaring(Side side, Precision tiles) const {
     route.repair_budget =
         table_.costs(side).square + cost::tridiagonalisation(double(table_.size(side)));
   } else if (asked_ == PcaSolver::automatic && table_.remains == Remains::entries) {
-    route.repair_budget = kRepairsPerFactorisation * cost_of_factorising();
+    route.repair_budget = cost_of_factorising();
   }
   return route;
 }
@@ -158,7 +169,8 @@ std::optional<Route> RoutePlan::lanczos_within(double direct_cost) const {
   const double basis = cost::likely_basis(likely_count_, table_.precision);
   Route route = iterating(PcaSolver::lanczos);
   const double step = cost::lanczos_step(cost_per_vector(table_, route.side), size, basis);
-  if (basis > size / 2 || basis * step > direct_cost) return std::nullopt;
+  const double gain = fixed_count_ ? kLeastGain : kLeastGainForShare;
+  if (basis > size / 2 || gain * basis * step > direct_cost) return std::nullopt;
   route.pass_budget = Index(std::max(direct_cost / step, kLeastPatience * basis) / kLanczosBlock);
   return route;
 }

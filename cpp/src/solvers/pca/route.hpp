@@ -20,7 +20,8 @@ struct Route {
 // The routes of one fit, from the cheapest to the most accurate.
 class RoutePlan {
  public:
-  RoutePlan(const TableProfile& table, PcaSolver asked, const ComponentCount& count);
+  RoutePlan(const Passes& passes, const TableProfile& table, PcaSolver asked,
+            const ComponentCount& count);
 
   Route first() const;
   // What to try if this route fails. None is tried twice.
@@ -41,6 +42,7 @@ class RoutePlan {
   std::optional<Route> lanczos_within(double direct_cost) const;
   bool svd_is_as_quick() const;
 
+  const Passes& passes_;
   TableProfile table_;
   PcaSolver asked_;
   std::optional<Index> fixed_count_;

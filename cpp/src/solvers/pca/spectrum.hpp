@@ -47,6 +47,13 @@ struct Spectrum {
   std::optional<double> leftover;  // their sum, if it is known without a subtraction
   Index passes = 1;
   bool stopped_short = false;
+
+  // Of a route that gives way to the next.
+  static Spectrum abandoned() {
+    Spectrum nothing;
+    nothing.stopped_short = true;
+    return nothing;
+  }
 };
 
 // Keeps as much of the estimates as the problem needs.

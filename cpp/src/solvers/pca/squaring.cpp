@@ -71,6 +71,16 @@ EigenEstimates by_reduction(const PcaProblem& problem, const FormedSquare& squar
   return estimates_of(solver.pairs(count));
 }
 
+// Where most values are in doubt, refining them from S and then from a pass solves two more
+// eigenproblems of nearly the full size, and factorising the table is quicker.
+bool is_beyond_repair(const PcaProblem& problem, const Route& route, const FormedSquare& square,
+                      const EigenEstimates& estimates) {
+  if (square.tiles == Precision::float32 || route.repair_budget == 0) return false;
+  const Index doubtful =
+      estimates.count() - first_doubtful(estimates, problem.goal(estimates.values[0]));
+  return 2 * cost::refinement(double(doubtful), double(square.size())) > route.repair_budget;
+}
+
 double squares_beyond(const FormedSquare& square, const Spectrum& spectrum) {
   if (spectrum.kept >= square.size()) return 0;
   const ConstSpan s = square.matrix();
@@ -91,6 +101,7 @@ Spectrum by_squaring(const PcaProblem& problem, const Route& route) {
   EigenEstimates estimates = iterated ? std::move(*iterated) : by_reduction(problem, square);
   const RefinementGoal goal = problem.goal(estimates.values[0]);
   if (!meets_rule(problem, estimates, kShareForSolver)) {
+    if (is_beyond_repair(problem, route, square, estimates)) return Spectrum::abandoned();
     refine_by_matrix(square.matrix(), goal, estimates);
   }
   square.charge_rounding(estimates);
