@@ -78,9 +78,11 @@ class ScatterPass {
   ScatterPass(const Table& table, Tiles tiles, bool with_products)
       : table_(table), tiles_(tiles), with_products_(with_products) {
     const Index n = table.rows(), d = table.cols();
-    // Each group is packed once for every other, so they are narrow only if rows make too few
-    // tasks.
-    groups_ = divide_up(d, n >= kEnoughTasks / 2 * kShortChunkRows ? kWideGroup : kNarrowGroup);
+    // Each group is packed once for every other, which favours wide ones. But they need many rows
+    // to make enough tasks, and AVX-512 outruns the cache that their sums spill into.
+    const bool is_wide =
+        n >= kEnoughTasks / 2 * kShortChunkRows && kernels::active().lanes < kernels::kMostLanes;
+    groups_ = divide_up(d, is_wide ? kWideGroup : kNarrowGroup);
     width_ = divide_up(divide_up(d, kPanelUnit), groups_) * kPanelUnit;
     depth_ = std::min<Index>(n, !with_products ? 32 : d * Index(sizeof(T)) <= 1024 ? 128 : 256);
     for (Index right = 0; right < groups_; ++right) {

@@ -1,5 +1,7 @@
 #include "dense/symmetric_eigen.hpp"
 
+#include <utility>
+
 #include "dense/libraries/eigen.hpp"
 #include "dense/libraries/lapack.hpp"
 
@@ -13,6 +15,10 @@ constexpr Index kLargestForEigen = 16;
 // first is quicker up to this share of them.
 constexpr double kMostShareByIteration = 0.3;
 
+bool is_few(Index count, Index size) {
+  return double(count) < kMostShareByIteration * double(size);
+}
+
 }  // namespace
 
 SymmetricEigensolver::SymmetricEigensolver(ConstSpan symmetric) : matrix_(symmetric) {
@@ -24,11 +30,21 @@ SymmetricEigensolver::SymmetricEigensolver(ConstSpan symmetric) : matrix_(symmet
   }
 }
 
-Values SymmetricEigensolver::values(Index count) {
-  if (reduction_ && count > count_of(bisected_)) {
-    extend_eigenvalues(reduction_->tridiagonal(), count, bisected_);
+// Bisection, like inverse iteration, is quicker only for a few.
+void SymmetricEigensolver::extend_values(Index count) {
+  if (count <= count_of(leading_)) return;
+  if (!is_few(count, matrix_.rows))
+    divided_ = by_divide_and_conquer(reduction_->tridiagonal(), matrix_.rows);
+  if (divided_) {
+    leading_ = divided_->values;
+  } else {
+    extend_eigenvalues(reduction_->tridiagonal(), count, leading_);
   }
-  const Values& known = reduction_ ? bisected_ : solved_.values;
+}
+
+Values SymmetricEigensolver::values(Index count) {
+  if (reduction_) extend_values(count);
+  const Values& known = reduction_ ? leading_ : solved_.values;
   Values leading(known.begin(), known.begin() + count);
   scale(leading.data(), count, 1 / factor_);
   return leading;
@@ -38,10 +54,10 @@ Eigenpairs SymmetricEigensolver::pairs(Index count) {
   const Index size = matrix_.rows, with_next = std::min(count + 1, size);
   if (!reduction_) return {values(with_next), Matrix(solved_.vectors.row_range(0, count))};
   const Tridiagonal& t = reduction_->tridiagonal();
-  std::optional<Eigenpairs> found;
-  if (double(count) < kMostShareByIteration * double(size)) {
-    extend_eigenvalues(t, with_next, bisected_);
-    found = by_inverse_iteration(t, bisected_, count);
+  std::optional<Eigenpairs> found = std::exchange(divided_, std::nullopt);
+  if (!found && is_few(count, size)) {
+    extend_eigenvalues(t, with_next, leading_);
+    found = by_inverse_iteration(t, leading_, count);
   }
   if (!found) found = by_divide_and_conquer(t, with_next);
   if (found) {

@@ -20,11 +20,14 @@ class SymmetricEigensolver {
   Eigenpairs pairs(Index count);
 
  private:
+  void extend_values(Index count);
+
   ConstSpan matrix_;
   Eigenpairs solved_;  // all of them, if the matrix is tiny
   double factor_ = 1;
   std::optional<Tridiagonalisation> reduction_;
-  Values bisected_;  // values of the reduced matrix, as far as they have been asked for
+  Values leading_;  // values of the reduced matrix, at least as far as they have been asked for
+  std::optional<Eigenpairs> divided_;  // all its pairs, if they gave those values
 };
 
 // With no value beyond the vectors.

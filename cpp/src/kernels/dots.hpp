@@ -101,8 +101,9 @@ void packed_dots_tile(const PackedDots<T>& job, Index i, Index j, Lookahead& ahe
   Vector<T> tile[kTileRows][Vectors], waiting[kLevels + 1][kCount];
   int level = 0;
   _Pragma("GCC unroll 1") for (int lane = 0; lane < kWidth; ++lane) {
-    sum_outer_products<false, T>(tile, rounds, {a + lane, job.a_stride, kWidth},
-                                 {b + lane * rounds * kWidth, panel_stride, kWidth}, 0, ahead);
+    sum_outer_products<false, T, 1, kVectorBytes == 64>(
+        tile, rounds, {a + lane, job.a_stride, kWidth},
+        {b + lane * rounds * kWidth, panel_stride, kWidth}, 0, ahead);
     for (level = 0; lane >> level & 1; ++level) {
       RANKFOLD_UNROLL
       for (int t = 0; t < kCount; ++t) tile[t / Vectors][t % Vectors] += waiting[level][t];

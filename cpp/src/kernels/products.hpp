@@ -15,9 +15,12 @@ struct Operand {
   Index stride, round_stride;
 };
 
+// How many rounds ahead a tile asks for panels that are not in the first-level cache.
+constexpr Index kRoundsAhead = 8;
+
 // tile = sum over p of a(:, p) b(p, :). A panel of a has PanelRows of the tile's rows, and one of b
 // has one vector of its columns. A Partial tile is one vector of `width` lanes.
-template <bool Partial, class T, int PanelRows = 1, int Rows, int Vectors>
+template <bool Partial, class T, int PanelRows = 1, bool FetchesB = false, int Rows, int Vectors>
 RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index depth, Operand<T> a,
                                         Operand<T> b, Index width, Lookahead& ahead) {
   RANKFOLD_UNROLL
@@ -30,8 +33,10 @@ RANKFOLD_INLINE void sum_outer_products(Vector<T> (&tile)[Rows][Vectors], Index 
          --p, a.data += a.round_stride, b.data += b.round_stride) {
       Vector<T> across[Vectors];
       RANKFOLD_UNROLL
-      for (int v = 0; v < Vectors; ++v)
+      for (int v = 0; v < Vectors; ++v) {
         across[v] = in_register(load_as<T, Partial>(b.data + v * b.stride, width));
+        if (FetchesB) __builtin_prefetch(b.data + v * b.stride + kRoundsAhead * kLanes<T>);
+      }
       RANKFOLD_UNROLL
       for (int r = 0; r < Rows; ++r) {
         const Vector<T> down = splat(a.data[r / PanelRows * a.stride + r % PanelRows]);

@@ -121,8 +121,11 @@ class BatchComponents {
     const Index group = is_packed_       ? kGroupUnit * std::max<Index>(1, kGroupBytes / bytes)
                         : fit_in_cache() ? which.count
                                          : kernels::kDotCols;
-    for (Index first = 0; first < which.count; first += group) {
-      const Range part = which.from(which.first + first, group);
+    const Index parts = divide_up(which.count, group);
+    for (Index p = 0; p < parts; ++p) {
+      // Even parts leave no last tile of one vector, which is slow.
+      const Range part = which.part(p, parts, is_packed_ ? lanes_ : group);
+      const Index first = part.first - which.first;
       if (is_packed_) {
         kernel.packed_dots({rows.rows, part.count, rows.cols, rows.data, rows.row_stride,
                             panel(j, part.first), sums.data + first, sums.row_stride, j > 0},
