@@ -12,6 +12,7 @@ constexpr Index kStrip = 64;
 // About a value that this share of a column has, its squares are at most half as much again as
 // about its mean.
 constexpr double kLeastUsualShare = 2.0 / 3;
+constexpr Index kLeastEntriesForVote = 10'000;  // a smaller fit would notice the search for one
 
 std::vector<Index> weighty_rows(const SampleWeights& weights, Index rows) {
   std::vector<Index> found;
@@ -79,14 +80,14 @@ void shift_to_usual_values(View<const T> x, const std::vector<Index>& rows, Rang
   }
 }
 
-Centring frame_of(const Table& table, const std::vector<Index>& rows, Precision tiles) {
+Centring frame_of(const Table& table, const std::vector<Index>& rows, bool to_usual_values) {
   Centring frame(table.cols());
   const Team team(divide_up(table.cols(), kStrip), 100 * double(count_of(rows) * table.cols()));
   team.run([&](Index task, int) {
     const Range cols = table.all_cols().from(task * kStrip, kStrip);
     table.visit([&](auto x) {
       frame_strip(x, rows, cols, frame);
-      if (tiles == Precision::float32) shift_to_usual_values(x, rows, cols, frame);
+      if (to_usual_values) shift_to_usual_values(x, rows, cols, frame);
     });
   });
   return frame;
@@ -94,13 +95,14 @@ Centring frame_of(const Table& table, const std::vector<Index>& rows, Precision 
 
 }  // namespace
 
-Centring sampled_frame(const Table& table, const SampleWeights& weights, Precision tiles) {
-  return frame_of(table, spread_rows(weights, table.rows()), tiles);
+Centring sampled_frame(const Table& table, const SampleWeights& weights, bool for_products) {
+  return frame_of(table, spread_rows(weights, table.rows()),
+                  for_products && table.rows() * table.cols() >= kLeastEntriesForVote);
 }
 
 Centring scanned_frame(const Table& table, const SampleWeights& weights) {
   require_finite(table);
-  return frame_of(table, weighty_rows(weights, table.rows()), Precision::float64);
+  return frame_of(table, weighty_rows(weights, table.rows()), false);
 }
 
 }  // namespace rankfold

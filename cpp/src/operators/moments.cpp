@@ -62,7 +62,7 @@ Moments moments(const Table& table, const SampleWeights& weights, bool centre,
     Scatter totals = byte_scatter_in_frame(table, centre, whole);
     return about_the_mean(std::move(whole), std::move(totals), weight, precision);
   }
-  Centring frame = sampled_frame(table, weights, precision);
+  Centring frame = sampled_frame(table, weights, tiles.has_value());
   for (bool scanned = false, recentred = false;;) {
     if (!centre) frame = without_shift(std::move(frame));
     const MappedTable framed(table, frame.affine(weights), precision);
