@@ -37,6 +37,25 @@ Matrix schur_complement(ConstSpan h, ConstSpan turn, ConstSpan couplings) {
   return complement;
 }
 
+// Turns G in place, and returns the turned D. These are the first terms of a rotation:
+//   G + X'(D - X G / 2)   and   D - X G - X X' D / 2.
+Matrix turn_apart(ConstSpan turn, Span good, ConstSpan doubtful) {
+  Matrix half(turn);
+  for (Index i = 0; i < half.rows(); ++i) scale(half.row(i), half.cols(), 0.5);
+  const Matrix half_step = product(half, good);
+  Matrix turned(doubtful);
+  const auto subtract_half_step = [&] {
+    for (Index i = 0; i < turned.rows(); ++i) {
+      for (Index j = 0; j < turned.cols(); ++j) turned(i, j) -= half_step(i, j);
+    }
+  };
+  subtract_half_step();
+  multiply(turn.transposed(), turned, good, Update::add);
+  subtract_half_step();
+  multiply(times_transpose(half, turn), doubtful, turned, Update::subtract);
+  return turned;
+}
+
 // What the Schur complement leaves out, for one of its eigenpairs with couplings c to G:
 //  - it divides by L, where the exact one for a value l divides by L - l;
 //  - G M G' is L only as far as G's residuals go;
@@ -73,10 +92,11 @@ Index first_doubtful(const EigenEstimates& estimates, const RefinementGoal& goal
   Index first = 0;
   while (first < count && goal.is_met(estimates.values[first], estimates.errors[first])) ++first;
   if (first == count) return count;
-  // A row of X is at most a residual over a value of G, and orthogonality is lost by its square.
+  // A row of X is at most a residual over a value of G. The turn is right to its third power.
+  const double largest_turn = std::cbrt(goal.rounding) / 4;
   const double least_good =
       *std::max_element(estimates.residuals.begin() + first, estimates.residuals.end()) /
-      std::sqrt(goal.rounding);
+      largest_turn;
   while (first > 0 && estimates.values[first - 1] <= least_good) --first;
   return first;
 }
@@ -103,9 +123,7 @@ void refine_from(Index first, ConstSpan images, const Values& rounding, const Re
     multiply(projected, estimates.vectors, rest, Update::subtract);
     outside = product(inner.vectors, rest);
   }
-  Matrix turned(doubtful_rows);
-  multiply(turn, good_rows, turned, Update::subtract);
-  multiply(turn.span().transposed(), doubtful_rows, good_rows, Update::add);
+  const Matrix turned = turn_apart(turn, good_rows, doubtful_rows);
   multiply(inner.vectors, turned, doubtful_rows);
 
   const Matrix own_couplings = product(inner.vectors, couplings);

@@ -1,5 +1,7 @@
 #include "solvers/pca/model.hpp"
 
+#include <utility>
+
 #include "dense/orthonormalise.hpp"
 #include "dense/products.hpp"
 #include "runtime/progress.hpp"
@@ -13,18 +15,27 @@ namespace {
 // Fills the rows from `found` on with directions of no variance. The last are the axes of constant
 // columns, which have no part in any other. The rest are arbitrary. Drawing those from a fixed seed
 // makes them the same on every route, whatever its rounding left there.
-void complete_axes(Span axes, Index found, Index orthonormal, const Values& factors) {
-  const Index constants = std::count(factors.begin(), factors.end(), 0.0);
-  const Index mixed = std::max(found, axes.rows - constants);
+void complete_axes(Span axes, Index found, Index orthonormal, const std::vector<Index>& constants) {
+  const Index mixed = std::max(found, axes.rows - count_of(constants)), own = axes.rows - mixed;
   Random random;
   random.fill(axes.row_range(found, mixed - found));
-  fill(axes.row_range(mixed, axes.rows - mixed), 0);
-  for (Index j = 0, row = mixed; j < axes.cols && row < axes.rows; ++j) {
-    if (factors[j] > 0) continue;
-    fill(axes.block(0, j, mixed, 1), 0);
-    axes(row++, j) = 1;
+  for (Index i = found; i < mixed; ++i) {
+    for (Index c = 0; c < own; ++c) axes(i, constants[c]) = 0;
   }
   orthonormalise(axes.row_range(0, mixed), orthonormal, random);
+  fill(axes.row_range(mixed, own), 0);
+  for (Index c = 0; c < own; ++c) axes(mixed + c, constants[c]) = 1;
+}
+
+// A constant column has no part in any variance. Returns whether that cost the rows any length.
+bool clear_columns(Span axes, const std::vector<Index>& constants) {
+  constexpr double kNegligibleEntry = 1e-9;
+  double largest = 0;
+  for (Index i = 0; i < axes.rows; ++i) {
+    for (const Index j : constants)
+      largest = std::max(largest, std::abs(std::exchange(axes(i, j), 0.0)));
+  }
+  return largest > kNegligibleEntry;
 }
 
 Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& spectrum) {
@@ -50,13 +61,13 @@ Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& s
     });
   } else {
     copy(vectors, leading);
-    for (Index j = 0; j < features; ++j) {
-      if (problem.data.centring.factor[j] > 0) continue;
-      if (largest_magnitude(leading.col_range(j, 1)) > 1e-9) orthonormal = 0;
-      fill(leading.col_range(j, 1), 0);  // a constant column has no part in any variance
-    }
   }
-  complete_axes(axes, found, orthonormal, problem.data.centring.factor);
+  std::vector<Index> constants;
+  for (Index j = 0; j < features; ++j) {
+    if (problem.data.centring.factor[j] == 0) constants.push_back(j);
+  }
+  if (clear_columns(leading, constants)) orthonormal = 0;
+  complete_axes(axes, found, orthonormal, constants);
   return axes;
 }
 
