@@ -16,6 +16,10 @@
 namespace rankfold {
 namespace {
 
+// A value is in doubt only if it misses the rule, or nearly. One just beyond the solver's share of
+// it would take all smaller values into the pass as well.
+constexpr double kShareInDoubt = 0.95 * kShareForValues;
+
 // A value is worth measuring if it is this many times its typical error. One that is less than the
 // second number is weighted as if it were that large, so that its noise does not drown the others'.
 constexpr double kLeastMeasuredErrors = 100, kLeastWeightedErrors = 1e4;
@@ -43,7 +47,7 @@ class Repair {
         side_(route.side),
         square_(square),
         estimates_(estimates),
-        goal_(problem.goal(estimates.values[0])),
+        goal_(problem.goal(estimates.values[0], kShareInDoubt)),
         budget_(route.repair_budget) {}
 
   void run() {
@@ -140,7 +144,7 @@ class Repair {
       const double squares = std::abs(dot(rows.row(i), images.row(i), rows.cols));
       rounding[i] = 2 * kEpsilon * std::sqrt(estimates_.values[0]) * std::sqrt(squares);
     }
-    refine_from(first, images, rounding, goal_, estimates_);
+    refine_from(first, images, rounding, problem_.goal(estimates_.values[0]), estimates_);
     for (Index i = first; square_.tiles == Precision::float32 && i < estimates_.count(); ++i) {
       estimates_.errors[i] += error_of_map(i);
     }

@@ -55,10 +55,10 @@ Index PcaProblem::vectors_needed(const Values& values) const {
                                       : std::min(data.rank_bound, kept_count(values));
 }
 
-RefinementGoal PcaProblem::goal(double largest) const {
+RefinementGoal PcaProblem::goal(double largest, double share) const {
   const Precision stored = data.profile.precision;
-  return {kShareForSolver * rankfold::allowed_error(stored),
-          kShareForSolver * stable_allowance(0, largest), epsilon_of(stored)};
+  return {share * rankfold::allowed_error(stored),
+          share * stable_allowance(0, largest), epsilon_of(stored)};
 }
 
 Spectrum spectrum_of(const PcaProblem& problem, EigenEstimates estimates) {

@@ -29,8 +29,8 @@ struct PcaProblem {
   // The kept vectors that have any variance, or all that have if the count depends on all.
   Index vectors_needed(const Values& values) const;
 
-  // It is that of the accuracy rule, whatever `tol` is.
-  RefinementGoal goal(double largest_value) const;
+  // A share of the accuracy rule, whatever `tol` is.
+  RefinementGoal goal(double largest_value, double share = kShareForSolver) const;
 };
 
 // In the working unit, and only as far as the rank bound: later values are exactly zero.
