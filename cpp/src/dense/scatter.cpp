@@ -79,9 +79,10 @@ class ScatterPass {
       : table_(table), tiles_(tiles), with_products_(with_products) {
     const Index n = table.rows(), d = table.cols();
     // Each group is packed once for every other, which favours wide ones. But they need many rows
-    // to make enough tasks, and AVX-512 outruns the cache that their sums spill into.
-    const bool is_wide =
-        n >= kEnoughTasks / 2 * kShortChunkRows && kernels::active().lanes < kernels::kMostLanes;
+    // to make enough tasks, and AVX-512 and the integer kernels outrun the cache that their sums
+    // spill into.
+    const bool is_quick = std::is_integral_v<T> || kernels::active().lanes == kernels::kMostLanes;
+    const bool is_wide = !is_quick && n >= kEnoughTasks / 2 * kShortChunkRows;
     groups_ = divide_up(d, is_wide ? kWideGroup : kNarrowGroup);
     width_ = divide_up(divide_up(d, kPanelUnit), groups_) * kPanelUnit;
     depth_ = std::min<Index>(n, !with_products ? 32 : d * Index(sizeof(T)) <= 1024 ? 128 : 256);

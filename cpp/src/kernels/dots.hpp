@@ -68,6 +68,10 @@ void dots_tile(const Dots<T>& job, Index i, Index j, Lookahead& ahead) {
 template <int Rows, class T>
 void dots_rows(const Dots<T>& job, Index i, Lookahead& ahead) {
   Index j = 0;
+  if constexpr (Rows == 1) {  // so few sums would each wait for the last product
+    for (; j + 2 * kDotCols <= job.cols; j += 2 * kDotCols)
+      dots_tile<1, 2 * kDotCols>(job, i, j, ahead);
+  }
   for (; j + kDotCols <= job.cols; j += kDotCols) dots_tile<Rows, kDotCols>(job, i, j, ahead);
   if (job.cols - j == 3) dots_tile<Rows, 3>(job, i, j, ahead);
   if (job.cols - j == 2) dots_tile<Rows, 2>(job, i, j, ahead);
