@@ -119,7 +119,7 @@ class BatchComponents {
     // Stored components are read once for the whole block, a tile of them at a time.
     const Index bytes = kGroupUnit * rows.cols * Index(sizeof(T));
     const Index group = is_packed_       ? kGroupUnit * std::max<Index>(1, kGroupBytes / bytes)
-                        : fit_in_cache() ? which.count
+                        : fit_in_cache() ? std::max<Index>(1, which.count)
                                          : kernels::kDotCols;
     const Index parts = divide_up(which.count, group);
     for (Index p = 0; p < parts; ++p) {
