@@ -147,6 +147,25 @@ RANKFOLD_INLINE bool are_zero(const Panels<T>& block, Index first, Index end) {
   return true;
 }
 
+// Remembers that for the columns that make a tile's rows. Beyond kMostKnown it finds no zeros.
+template <class T>
+struct ZeroRows {
+  static constexpr Index kStep = kLanes<T> > kTileRows ? kLanes<T> : kTileRows, kMostKnown = 512;
+
+  bool fill_tile(Index i) {
+    const Index at = i / kStep;
+    if (at >= kMostKnown) return false;
+    if (known[at] == unknown) {
+      known[at] =
+          are_zero(block, at * kStep, least((at + 1) * kStep, block.cols)) ? zero : not_zero;
+    }
+    return known[at] == zero;
+  }
+
+  const Panels<T>& block;
+  enum : char { unknown, zero, not_zero } known[kMostKnown] = {};
+};
+
 // Columns that are constant, or nearly so, are zero once they are shifted. Whole panels of them are
 // common, as at the borders of images, and add nothing.
 template <class T, int Vectors = kTileVectors>
@@ -155,21 +174,12 @@ void add_cross_products(const Panels<T>& a, const Panels<T>& b, double* c, Index
   constexpr Index kWidth = kLanes<T>;
   const bool triangle = a.data == b.data;
   constexpr bool kIsBiased = std::is_integral_v<T> && kByteBias != 0;
-  constexpr Index kMostKnown =
-      512;  // steps through a's columns; any further ones are multiplied out
-  constexpr Index kRowStep = kWidth > kTileRows ? kWidth : kTileRows;
-  enum : char { unknown, zero, not_zero } known[kMostKnown] = {};
+  ZeroRows<T> zeros_of_a{a};
   for (Index j = 0; j < b.cols; j += Vectors * kWidth) {
     const Index strip_end = least(j + Vectors * kWidth, b.cols);
     if (!kIsBiased && are_zero(b, j, strip_end)) continue;
     for (Index i = triangle ? j : 0; i < a.cols; i += kTileRows) {
-      if (const Index at = i / kRowStep; at < kMostKnown) {
-        if (known[at] == unknown) {
-          known[at] =
-              are_zero(a, at * kRowStep, least((at + 1) * kRowStep, a.cols)) ? zero : not_zero;
-        }
-        if (known[at] == zero) continue;
-      }
+      if (zeros_of_a.fill_tile(i)) continue;
       const Index end = triangle ? least(strip_end, i + kTileRows) : strip_end;
       const Index vectors = (end - j + kWidth - 1) / kWidth;
       const auto add_tile = vectors == 1   ? add_cross_tile<1, T>

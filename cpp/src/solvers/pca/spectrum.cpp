@@ -57,8 +57,8 @@ Index PcaProblem::vectors_needed(const Values& values) const {
 
 RefinementGoal PcaProblem::goal(double largest, double share) const {
   const Precision stored = data.profile.precision;
-  return {share * rankfold::allowed_error(stored),
-          share * stable_allowance(0, largest), epsilon_of(stored)};
+  return {share * rankfold::allowed_error(stored), share * stable_allowance(0, largest),
+          epsilon_of(stored)};
 }
 
 Spectrum spectrum_of(const PcaProblem& problem, EigenEstimates estimates) {
