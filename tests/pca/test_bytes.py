@@ -83,6 +83,14 @@ def test_the_other_estimators_read_bytes(kind, shape, rng):
         assert_allclose(got.components_, want.components_, atol=1e-8)
 
 
+@pytest.mark.parametrize("dtype", ["i2", ">i4", "i8", "u8"])
+@pytest.mark.parametrize("last", [255, 256, -1])
+def test_wider_integers_keep_their_values_whether_or_not_they_fit_a_byte(dtype, last, rng):
+    X = pixels(rng, (3000, 40)).astype(dtype)
+    X[-1, -1] = abs(last) if dtype == "u8" else last
+    assert_allclose(rf.PCA(3).fit_transform(X), rf.PCA(3).fit_transform(X * 1.0), atol=1e-8)
+
+
 def test_any_byte_but_zero_is_true(rng):
     flags = KINDS["flags"](rng, (100, 9))
     as_pillow_stores_them = (flags * np.uint8(255)).view(bool)

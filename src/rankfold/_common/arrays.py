@@ -14,13 +14,15 @@ from .types import Array
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 _BYTES = (np.dtype(np.uint8), np.dtype(np.int8), np.dtype(bool))
 _PLAIN_NUMBERS = {bool, int, float, type(None), np.bool_, np.int64, np.float32, np.float64}
+_LEAST_ENTRIES_TO_NARROW = 100_000
 DROP_OR_FILL = "Drop or fill in such entries."
 
 
 def as_floats(data: Any, name: str, keep_bytes: bool = False) -> Array:
     """Aligned, native float32 or float64, copied only if need be. Missing values become NaN.
 
-    With `keep_bytes`, entries of one byte stay where they are, as uint8 or int8.
+    With `keep_bytes`, entries of one byte stay where they are, as uint8 or int8, and many wider
+    integers that would fit become uint8.
     """
     array = data if type(data) is np.ndarray else _as_array(data, name)
     if array.dtype in _FLOATS and array.flags.aligned:
@@ -28,6 +30,8 @@ def as_floats(data: Any, name: str, keep_bytes: bool = False) -> Array:
     kind = array.dtype.kind
     if keep_bytes and holds_bytes(array):
         return _zeros_and_ones(array) if kind == "b" else array
+    if keep_bytes and kind in "iu" and _fits_in_bytes(array):
+        return array.astype(np.uint8)
     if kind in "biuf":
         return array.astype(np.float32 if kind == "f" and array.itemsize <= 4 else np.float64)
     if kind == "c":
@@ -40,6 +44,13 @@ def as_floats(data: Any, name: str, keep_bytes: bool = False) -> Array:
 
 def holds_bytes(array: Array) -> bool:
     return array.dtype in _BYTES
+
+
+def _fits_in_bytes(integers: Array) -> bool:
+    """Pixels and counts are often read from text as int64. The first row rules out most others."""
+    return integers.size >= _LEAST_ENTRIES_TO_NARROW and all(
+        0 <= np.bitwise_or.reduce(part, axis=None) <= 255 for part in (integers[:1], integers)
+    )
 
 
 def _zeros_and_ones(flags: Array) -> Array:
