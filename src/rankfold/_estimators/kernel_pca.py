@@ -202,8 +202,8 @@ class KernelPCA(Transformer):
         scores = np.empty((table.shape[0], self._output_width), _result_type(X, table))
         matrix_of, count = kernel.against(self.X_fit_), len(self._kernel_means)
         # One more axis gives each row's mean, whose part in the scores is then taken off.
-        axes = np.vstack([self._dual_axes.T, np.full(count, 1 / count)])
-        sums = self._dual_axes.sum(axis=0)
+        axes = np.ascontiguousarray(np.vstack([self._dual_axes.T, np.full(count, 1 / count)]))
+        sums = axes[:-1].sum(axis=1)
         for rows in batches(len(scores), count):
             products = row_products(matrix_of(table[rows]), axes, self._kernel_means)
             scores[rows] = products[:, :-1] - products[:, -1:] * sums
