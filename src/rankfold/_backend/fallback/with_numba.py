@@ -44,10 +44,14 @@ class NumbaBackend(NumpyBackend):
 
     @staticmethod
     def frame_block(block: Array, shares: Array) -> tuple[Array, Array, Array]:
-        block = np.ascontiguousarray(block)
-        shift, spread = _shift_and_spread(block, shares)
+        # To return an array, Numba runs Python code, and turns a Ctrl-C there into a SystemError.
+        # So these loops fill arrays that they are given.
+        block, framed = np.ascontiguousarray(block), np.empty(block.shape)
+        shift, spread = np.zeros(block.shape[1]), np.zeros(block.shape[1])
+        _find_shift_and_spread(block, shares, shift, spread)
         factor = normalising_factor(spread)
-        return shift, factor, _framed(block, shift, factor)
+        _frame(block, shift, factor, framed)
+        return shift, factor, framed
 
     def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool) -> Any:
         m, n = a.shape[-2:]
@@ -136,24 +140,22 @@ def _pinv_stack(a: Array, rtol: float, inverse: Array) -> bool:
 
 
 @compiled
-def _shift_and_spread(block: Array, shares: Array) -> tuple[Array, Array]:
+def _find_shift_and_spread(block: Array, shares: Array, shift: Array, spread: Array) -> None:
+    """Both start at zero."""
     origin = block[0].astype(np.float64)
-    offset, spread = np.zeros_like(origin), np.zeros_like(origin)
     for i in range(len(block)):
         for j in range(len(origin)):
             difference = block[i, j] - origin[j]
-            offset[j] += shares[i] * difference
+            shift[j] += shares[i] * difference
             spread[j] = max(spread[j], abs(difference))
-    return origin + offset, spread
+    shift += origin
 
 
 @compiled
-def _framed(block: Array, shift: Array, factor: Array) -> Array:
-    framed = np.empty(block.shape)
+def _frame(block: Array, shift: Array, factor: Array, framed: Array) -> None:
     for i in range(len(block)):
         for j in range(len(shift)):
             framed[i, j] = (block[i, j] - shift[j]) * factor[j]
-    return framed
 
 
 @compiled
