@@ -3,8 +3,10 @@
 
 #include "kernels/bidiagonal_sweep.hpp"
 #include "kernels/column_totals.hpp"
+#include "kernels/complex_jacobi.hpp"
 #include "kernels/dots.hpp"
 #include "kernels/exact_residual.hpp"
+#include "kernels/hermitian_jacobi.hpp"
 #include "kernels/jacobi.hpp"
 #include "kernels/mirrored_products.hpp"
 #include "kernels/pack.hpp"
@@ -45,6 +47,9 @@ const Kernels RANKFOLD_KERNEL_SET = {
     count_below,
     jacobi_across_lanes,
     jacobi_of_one,
+    complex_jacobi_across_lanes,
+    hermitian_jacobi<Doubles>,
+    hermitian_jacobi<Complexes>,
     exact_residual,
     {sparse_gather, sparse_scatter},
     {sparse_gather, sparse_scatter},

@@ -174,13 +174,23 @@ constexpr Index kMostLanes = 8;  // doubles in the widest vector
 // kJacobiFloor. If `rotations` is not 0, the product of the rotations starts at that entry.
 //
 // Across lanes, every entry and every norm is a vector that holds one matrix per lane. For one
-// matrix, both parts of a column are padded with zeros to whole vectors.
+// matrix, both parts of a column are padded with zeros to whole vectors. A complex entry is two
+// vectors, which hold the lanes' numbers one after the other, and the rotations end conjugated.
 constexpr double kJacobiFloor = 1e-32;
 constexpr Index kJacobiMostColumns = 64;
 struct Jacobi {
   double* columns;
   Index count, stride, length, rotations;
   double* norms;
+};
+
+// Two-sided Jacobi across lanes, on row-major squares of such entries that are scaled to about 1.
+// It spoils the matrix, whose lower triangle it reads. Values ascend, and vectors are rows.
+struct HermitianJacobi {
+  double* matrix;
+  Index size;
+  double* values;
+  double* vectors;  // null if they are not wanted
 };
 
 // In double-double arithmetic, r -= A y and then g += A'r, for a block A held by columns. Rows are
@@ -251,6 +261,9 @@ struct Kernels {
                       const double* shifts, double* counts);
   void (*jacobi_across_lanes)(const Jacobi&);
   void (*jacobi_of_one)(const Jacobi&);
+  void (*complex_jacobi_across_lanes)(const Jacobi&);
+  void (*symmetric_jacobi)(const HermitianJacobi&);
+  void (*hermitian_jacobi)(const HermitianJacobi&);
   void (*exact_residual)(const ExactResidual&, Lookahead&);
   SparseKernels<std::int32_t> sparse32;
   SparseKernels<std::int64_t> sparse64;
