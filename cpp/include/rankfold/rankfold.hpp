@@ -2,6 +2,7 @@
 #pragma once
 
 #include "rankfold/batch_pca.hpp"
+#include "rankfold/eigh.hpp"
 #include "rankfold/errors.hpp"
 #include "rankfold/incremental_pca.hpp"
 #include "rankfold/lapack.hpp"
@@ -9,6 +10,7 @@
 #include "rankfold/lstsq.hpp"
 #include "rankfold/model_file.hpp"
 #include "rankfold/pca.hpp"
+#include "rankfold/polar.hpp"
 #include "rankfold/power_iteration.hpp"
 #include "rankfold/projection.hpp"
 #include "rankfold/runtime.hpp"

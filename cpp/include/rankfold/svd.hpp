@@ -23,6 +23,9 @@ struct RankOptions {
   std::optional<double> rtol;
   double atol = 0;
   OnInvalid on_invalid = OnInvalid::raise;
+  /// `pinv` inverts each value that counts as s / (s^2 + damping^2). With damping, the default
+  /// `rtol` is that of double input.
+  double damping = 0;
 };
 
 /// Writes one rank per item.

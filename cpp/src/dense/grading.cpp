@@ -31,34 +31,49 @@ std::vector<Index> ascending(const Values& sizes) {
   return order;
 }
 
+// The order of all `count` parts of entries that are in the given order.
+std::vector<Index> order_of_parts(const std::vector<Index>& order, Index count) {
+  const Index parts = order.empty() ? 1 : count / count_of(order);
+  std::vector<Index> places(count);
+  for (Index j = 0; j < count; ++j) {
+    places[j] = order.empty() ? j : order[j / parts] * parts + j % parts;
+  }
+  return places;
+}
+
 }  // namespace
 
-Grading grading_of(const Matrix& a) {
-  Values of_rows(a.rows()), of_cols(a.cols());
+Grading grading_of(const Matrix& a, Index parts) {
+  Values of_rows(a.rows()), of_parts(a.cols()), of_cols(a.cols() / parts);
   for (Index i = 0; i < a.rows(); ++i) {
     const double* row = a.row(i);
-    for (Index j = 0; j < a.cols(); ++j) of_cols[j] += std::abs(row[j]);
+    for (Index j = 0; j < a.cols(); ++j) of_parts[j] += std::abs(row[j]);
     of_rows[i] = std::sqrt(dot(row, row, a.cols()));
   }
+  for (Index j = 0; j < a.cols(); ++j) of_cols[j / parts] += of_parts[j];
   return {ascending(of_rows), ascending(of_cols)};
 }
 
 Matrix sorted(const Matrix& a, const Grading& grading) {
+  const std::vector<Index> cols = order_of_parts(grading.cols, a.cols());
   Matrix result = Matrix::uninitialised(a.rows(), a.cols());
-  for (Index i = 0; i < a.rows(); ++i) {
+  for_each_row(a.rows(), a.cols(), [&](Index i) {
     const double* row = a.row(grading.rows.empty() ? i : grading.rows[i]);
-    for (Index j = 0; j < a.cols(); ++j)
-      result(i, j) = row[grading.cols.empty() ? j : grading.cols[j]];
-  }
+    for (Index j = 0; j < a.cols(); ++j) result(i, j) = row[cols[j]];
+  });
   return result;
 }
 
 void unsort(const Matrix& vectors, const std::vector<Index>& order) {
-  Values entries(order.size());
-  for (Index i = 0; i < vectors.rows(); ++i) {
-    for (Index j = 0; j < count_of(order); ++j) entries[order[j]] = vectors(i, j);
-    std::copy(entries.begin(), entries.end(), vectors.row(i));
-  }
+  if (order.empty()) return;
+  const std::vector<Index> places = order_of_parts(order, vectors.cols());
+  sweep_by_rows(vectors.rows(), vectors.cols(), [&](Range rows) {
+    Values entries(places.size());
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      for (Index j = 0; j < vectors.cols(); ++j) entries[places[j]] = vectors(i, j);
+      std::copy(entries.begin(), entries.end(), vectors.row(i));
+    }
+  });
 }
 
 // The values and their negatives are the eigenvalues of the tridiagonal matrix with a zero diagonal

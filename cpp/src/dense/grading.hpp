@@ -17,7 +17,8 @@ struct Grading {
   bool matters() const { return !rows.empty() || !cols.empty(); }
 };
 
-Grading grading_of(const Matrix& a);
+// An entry has this many parts. The functions below take complex matrices as their parts too.
+Grading grading_of(const Matrix& a, Index parts);
 
 // The matrix with its rows and columns in that order.
 Matrix sorted(const Matrix& a, const Grading& grading);

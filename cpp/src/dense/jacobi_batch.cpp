@@ -11,18 +11,35 @@ constexpr Index kMostEntries = 2048;
 constexpr Index kMostColumnsForValues = 20;
 constexpr Index kMostCompleted = 6;
 constexpr Index kMostEntriesAcrossLanes = 400;
+constexpr Index kMostComplexEntries = 1200;  // of a column and its rotations, times the columns
+constexpr Index kMostComplexEntriesAlone = 220;
+
+bool fills_lanes(Index count) { return 2 * count > kernels::active().lanes; }
+
+template <class S>
+double largest_part(View<S> a) {
+  double largest = 0;
+  for (Index which = 0; which < kParts<S>; ++which) {
+    largest = std::max(largest, largest_magnitude(part_of<S>(a, which)));
+  }
+  return largest;
+}
+
+double sum_of_parts(double x) { return std::abs(x); }
+double sum_of_parts(Complex x) { return std::abs(x.real()) + std::abs(x.imag()); }
 
 // Takes from x its part along the basis, twice, and normalises the rest unless little is left.
-bool make_orthonormal_to(ConstSpan basis, Span x) {
-  double unit = normalising_factor(largest_magnitude(x));
+template <class S>
+bool make_orthonormal_to(View<S> basis, View<S> x) {
+  double unit = normalising_factor(largest_part(x));
   for (int pass = 0; pass < 2; ++pass) {
     for (Index j = 0; j < basis.cols; ++j) {
-      double overlap = 0;
-      for (Index i = 0; i < x.rows; ++i) overlap += basis(i, j) * x(i, 0);
-      for (Index i = 0; i < x.rows; ++i) x(i, 0) -= overlap * basis(i, j);
+      S overlap = 0;
+      for (Index i = 0; i < x.rows; ++i) overlap += times(conjugate(basis(i, j)), x(i, 0));
+      for (Index i = 0; i < x.rows; ++i) x(i, 0) -= times(overlap, basis(i, j));
     }
     double squares = 0;
-    for (Index i = 0; i < x.rows; ++i) squares += (unit * x(i, 0)) * (unit * x(i, 0));
+    for (Index i = 0; i < x.rows; ++i) squares += squared_size(unit * x(i, 0));
     if (squares < 1e-8) return false;
     const double inverse = 1 / std::sqrt(squares);
     for (Index i = 0; i < x.rows; ++i) x(i, 0) = x(i, 0) * unit * inverse;
@@ -32,66 +49,72 @@ bool make_orthonormal_to(ConstSpan basis, Span x) {
 }
 
 // Some coordinate axis has at least 1 / rows of its square outside the basis.
-void start_on_freest_axis(ConstSpan basis, Span x) {
+template <class S>
+void start_on_freest_axis(View<S> basis, View<S> x) {
   Index freest = 0;
   double least = HUGE_VAL;
   for (Index i = 0; i < x.rows; ++i) {
     double inside = 0;
-    for (Index j = 0; j < basis.cols; ++j) inside += basis(i, j) * basis(i, j);
+    for (Index j = 0; j < basis.cols; ++j) inside += squared_size(basis(i, j));
     if (inside < least) least = inside, freest = i;
   }
-  for (Index i = 0; i < x.rows; ++i) x(i, 0) = i == freest;
+  for (Index i = 0; i < x.rows; ++i) x(i, 0) = double(i == freest);
 }
 
 }  // namespace
 
-bool JacobiBatch::suits(const SvdShape& shape) {
-  const Index vectors = std::max(shape.left, shape.right);
-  return shape.rank() > 0 && shape.rank() <= (vectors ? kMostColumns : kMostColumnsForValues) &&
-         shape.rows * shape.cols <= kMostEntries && vectors - shape.rank() <= kMostCompleted;
+template <class S>
+std::optional<double> normalise_small(View<S> a) {
+  double total = 0;  // within a small factor of the largest entry, and NaN if one is
+  for (Index i = 0; i < a.rows; ++i) {
+    double sum = 0;
+    for (Index j = 0; j < a.cols; ++j) sum += sum_of_parts(a(i, j));
+    total += sum;
+  }
+  if (total > 0x1p-10 && total < 0x1p40) return 1;
+  if (std::isinf(total)) total = largest_part(a);
+  const bool is_finite = std::isfinite(total);
+  const double unit = normalising_factor(total);
+  for (Index i = 0; i < a.rows; ++i) {
+    for (Index j = 0; j < a.cols; ++j) a(i, j) = is_finite ? a(i, j) * unit : S(0);
+  }
+  return is_finite ? std::optional(unit) : std::nullopt;
 }
 
-JacobiBatch::JacobiBatch(const SvdShape& shape, Index count) : wide_(shape.rows < shape.cols) {
+template <class S>
+bool JacobiBatch<S>::suits(const SvdShape& shape, Index count) {
+  const Index vectors = std::max(shape.left, shape.right), rank = shape.rank();
+  const Index most_complex = fills_lanes(count) ? kMostComplexEntries : kMostComplexEntriesAlone;
+  return rank > 0 && rank <= (vectors ? kMostColumns : kMostColumnsForValues) &&
+         shape.rows * shape.cols <= kMostEntries && vectors - rank <= kMostCompleted &&
+         (kParts<S> == 1 || (shape.rows + shape.cols) * rank <= most_complex);
+}
+
+template <class S>
+JacobiBatch<S>::JacobiBatch(const SvdShape& shape, Index count) : wide_(shape.rows < shape.cols) {
   const SvdShape tall = wide_ ? shape.transposed() : shape;
   const Index m = tall.rows, n = tall.cols, width = kernels::active().lanes;
-  const bool across = 2 * count > width && (m + n) * n <= kMostEntriesAcrossLanes;
+  const bool across =
+      kParts<S> == 2 || (fills_lanes(count) && (m + n) * n <= kMostEntriesAcrossLanes);
   lanes_ = across ? width : 1;
   long_vectors_ = tall.left;
   const Index unit = across ? 1 : width, length = round_up(m, unit);
-  const Index stride = (length + round_up(tall.right, unit)) * lanes_;
+  const Index stride = (length + round_up(tall.right, unit)) * lanes_ * kParts<S>;
   const Index size = std::max(n, long_vectors_) * stride;
   storage_ = Buffer<double>(size + n * lanes_);
   std::fill_n(storage_.data(), size, 0.0);
   job_ = {storage_.data(), n, stride, m, tall.right ? length : 0, storage_.data() + size};
 }
 
-std::optional<double> JacobiBatch::normalise(Index lane) const {
-  const Span columns = entries(lane, 0, job_.length, job_.count).transposed();
-  double total = 0;  // within a small factor of the largest entry, and NaN if one is
-  for (Index j = 0; j < columns.rows; ++j) {
-    double sum = 0;
-    for (Index i = 0; i < columns.cols; ++i) sum += std::abs(columns(j, i));
-    total += sum;
-  }
-  if (total > 0x1p-10 && total < 0x1p40) return 1;
-  if (std::isinf(total)) total = largest_magnitude(columns);
-  if (!std::isfinite(total)) {
-    fill(columns, 0);
-    return std::nullopt;
-  }
-  const double unit = normalising_factor(total);
-  for (Index j = 0; j < columns.rows; ++j) {
-    for (Index i = 0; i < columns.cols; ++i) columns(j, i) *= unit;
-  }
-  return unit;
-}
-
-void JacobiBatch::run() const {
+template <class S>
+void JacobiBatch<S>::run() const {
   const kernels::Kernels& kernel = kernels::active();
+  if (kParts<S> == 2) return kernel.complex_jacobi_across_lanes(job_);
   lanes_ > 1 ? kernel.jacobi_across_lanes(job_) : kernel.jacobi_of_one(job_);
 }
 
-SvdView JacobiBatch::factors(Index lane) {
+template <class S>
+SvdViewOf<S> JacobiBatch<S>::factors(Index lane) {
   Index normalised = 0;
   for (Index j = 0; j < job_.count; ++j) {
     values_[j] = job_.norms[j * lanes_ + lane];
@@ -99,16 +122,21 @@ SvdView JacobiBatch::factors(Index lane) {
     if (j > 0) values_[j] = std::min(values_[j], values_[j - 1]);
     normalised += values_[j] > kernels::kJacobiFloor;
   }
-  const Span u = entries(lane, 0, job_.length, long_vectors_);
+  const View<S> u = entries(lane, 0, job_.length, long_vectors_);
   for (Index j = normalised; j < u.cols; ++j) {
-    const Span basis = u.col_range(0, j), x = u.col_range(j, 1);
+    const View<S> basis = u.col_range(0, j), x = u.col_range(j, 1);
     if (j < job_.count && make_orthonormal_to(basis, x)) continue;
     start_on_freest_axis(basis, x);
     make_orthonormal_to(basis, x);
   }
-  const Span v = entries(lane, job_.rotations, job_.count, job_.rotations ? job_.count : 0);
-  const SvdView tall{u, values_, v.transposed()};
+  const View<S> v = entries(lane, job_.rotations, job_.count, job_.rotations ? job_.count : 0);
+  const SvdViewOf<S> tall{u, values_, v.transposed()};
   return wide_ ? tall.transposed() : tall;
 }
+
+template std::optional<double> normalise_small(View<double>);
+template std::optional<double> normalise_small(View<Complex>);
+template class JacobiBatch<double>;
+template class JacobiBatch<Complex>;
 
 }  // namespace rankfold

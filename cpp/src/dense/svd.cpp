@@ -11,6 +11,7 @@
 #include "dense/libraries/lapack.hpp"
 #include "dense/products.hpp"
 #include "dense/reductions/bidiagonalisation.hpp"
+#include "dense/reductions/complex_bidiagonalisation.hpp"
 #include "dense/tall_svd.hpp"
 #include "runtime/require.hpp"
 
@@ -33,14 +34,19 @@ std::atomic<SvdMethod>& svd_method() {
 // From here the triangular factor saves time.
 bool is_tall(Index m, Index n) { return 2 * m >= (n <= 128 ? 3 : 5) * n; }
 
-void copy_wanted(const SvdView& source, const SvdView& target, Index rank) {
+// For a complex matrix, the real problem that makes it short has twice the columns.
+constexpr Index kTallComplex = 8;
+
+template <class S>
+void copy_wanted(const SvdViewOf<S>& source, const SvdViewOf<S>& target, Index rank) {
   std::copy_n(source.s, rank, target.s);
   if (target.u.cols > 0) copy(source.u.col_range(0, target.u.cols), target.u);
   if (target.vh.rows > 0) copy(source.vh.row_range(0, target.vh.rows), target.vh);
 }
 
-void by_jacobi(const Matrix& a, const SvdShape& shape, const SvdView& into) {
-  JacobiBatch batch(shape, 1);
+template <class S>
+void by_jacobi(View<const S> a, const SvdShape& shape, const SvdViewOf<S>& into) {
+  JacobiBatch<S> batch(shape, 1);
   copy(a, batch.input(0));
   const double unit = batch.normalise(0).value_or(1);
   batch.run();
@@ -48,27 +54,41 @@ void by_jacobi(const Matrix& a, const SvdShape& shape, const SvdView& into) {
   scale(into.s, shape.rank(), 1 / unit);
 }
 
-// Of the transpose, whose rows are a's long vectors. The reduction starts from its last row.
-bool by_bidiagonal(const Table& a, const SvdView& into) {
-  const Index m = a.rows(), n = a.cols(), count = into.u.cols;
-  Matrix transpose = a.transposed().to_matrix();
-  const Grading grading = grading_of(transpose);
+// The same as bidiagonal_svd, but Eigen takes over if an iteration stalls.
+Values svd_of_reduced(const Bidiagonal& b, Span left, Span right) {
+  if (std::optional<Values> values = bidiagonal_svd(b, left, right)) return std::move(*values);
+  const Index n = count_of(b.diagonal);
+  const Matrix whole(n, n);
+  for (Index i = 0; i < n; ++i) {
+    whole(i, i) = b.diagonal[i];
+    if (i > 0) whole(i - 1, i) = b.above[i - 1];
+  }
+  DenseSvd svd = eigen_svd(whole, true);
+  copy(svd.u.span().transposed().row_range(0, left.rows), left);
+  copy(svd.vh.row_range(0, right.rows), right);
+  return std::move(svd.s);
+}
+
+// Of the parts of the transpose, whose rows are the matrix's long vectors. The reduction starts
+// from its last row.
+template <class Reduction, class S>
+void by_bidiagonal(Matrix transpose, const SvdViewOf<S>& into) {
+  const Index n = transpose.rows(), m = transpose.cols() / kParts<S>, count = into.u.cols;
+  const Grading grading = grading_of(transpose, kParts<S>);
   if (grading.matters()) transpose = sorted(transpose, grading);
-  const Bidiagonalisation reduction(std::move(transpose));
-  const Matrix u(count, m), v = Matrix::uninitialised(into.vh.rows, n);
-  std::optional<Values> values =
-      bidiagonal_svd(reduction.bidiagonal(), v, count ? u.block(0, m - n, n, n) : Span{});
-  if (!values) return false;
+  const Reduction reduction(std::move(transpose));
+  const Matrix u(count, m * kParts<S>), v = uninitialised_parts<S>(into.vh.rows, n);
+  Values values = svd_of_reduced(reduction.bidiagonal(), v.block(0, 0, v.rows(), n),
+                                 count ? u.block(0, m - n, n, n) : Span{});
   for (Index i = n; i < count; ++i) u(i, i - n) = 1;
   reduction.map_back_left(v);
   reduction.map_back_right(u);
   if (grading.matters()) {
-    refine_small_values(reduction.bidiagonal(), *values);
+    refine_small_values(reduction.bidiagonal(), values);
     unsort(v, grading.rows);
     unsort(u, grading.cols);
   }
-  copy_wanted({u.span().transposed(), values->data(), v}, into, n);
-  return true;
+  copy_wanted<S>({entries_in<S>(u).transposed(), values.data(), entries_in<S>(v)}, into, n);
 }
 
 // LAPACK and Eigen give both factors or neither.
@@ -85,7 +105,7 @@ void by_library(const Matrix& a, const SvdView& into) {
   const Qr qr = eigen_qr(a, into.u.cols);
   DenseSvd svd = eigen_svd(qr.r, with_vectors);
   if (with_vectors) multiply_rows(ConstSpan(qr.q.block(0, 0, m, n)), svd.u, qr.q.block(0, 0, m, n));
-  copy_wanted({qr.q, svd.s.data(), svd.vh}, into, n);
+  copy_wanted<double>({qr.q, svd.s.data(), svd.vh}, into, n);
 }
 
 }  // namespace
@@ -95,10 +115,20 @@ void decompose(const Table& a, const SvdView& into) {
   if (m < n) return decompose(a.transposed(), into.transposed());
   const SvdShape shape{m, n, into.u.cols, into.vh.rows};
   if (n == 0) return copy(Matrix::identity(shape.left), into.u);
-  if (JacobiBatch::suits(shape)) return by_jacobi(a.to_matrix(), shape, into);
+  if (JacobiBatch<double>::suits(shape, 1)) return by_jacobi<double>(a.to_matrix(), shape, into);
   if (is_tall(m, n)) return tall_svd(a, into);
-  if (svd_method() == SvdMethod::own && by_bidiagonal(a, into)) return;
-  by_library(a.to_matrix(), into);
+  if (svd_method() != SvdMethod::own) return by_library(a.to_matrix(), into);
+  by_bidiagonal<Bidiagonalisation>(a.transposed().to_matrix(), into);
+}
+
+void decompose(View<const Complex> a, const SvdViewOf<Complex>& into) {
+  const Index m = a.rows, n = a.cols;
+  if (m < n) return decompose(a.transposed(), into.transposed());
+  const SvdShape shape{m, n, into.u.cols, into.vh.rows};
+  if (n == 0) return assign(into.u, [](Index i, Index j) { return double(i == j); });
+  if (JacobiBatch<Complex>::suits(shape, 1)) return by_jacobi(a, shape, into);
+  if (m >= kTallComplex * n) return tall_svd(a, into);
+  by_bidiagonal<ComplexBidiagonalisation>(parts_of(a.transposed()), into);
 }
 
 void set_svd_method(SvdMethod method) { svd_method() = method; }

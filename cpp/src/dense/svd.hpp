@@ -3,8 +3,7 @@
 
 #include <optional>
 
-#include "dense/matrix.hpp"
-#include "dense/table.hpp"
+#include "dense/scalars.hpp"
 
 namespace rankfold {
 
@@ -27,16 +26,19 @@ struct SvdShape {
 };
 
 // a = u diag(s) vh, with s descending. A factor that is not wanted has no vectors.
-struct SvdView {
-  Span u;
+template <class S>
+struct SvdViewOf {
+  View<S> u;
   double* s;
-  Span vh;
+  View<S> vh;
 
-  SvdView transposed() const { return {vh.transposed(), s, u.transposed()}; }
+  SvdViewOf transposed() const { return {vh.transposed(), s, u.transposed()}; }
 };
+using SvdView = SvdViewOf<double>;
 
-// Of a finite table that is scaled to about 1.
+// Of a finite matrix that is scaled to about 1.
 void decompose(const Table& a, const SvdView& into);
+void decompose(View<const Complex> a, const SvdViewOf<Complex>& into);
 
 // Who factorises the nearly square matrices that are too large for Jacobi. RANKFOLD_SVD sets it at
 // the start. Eigen also takes over wherever one of the others fails.
@@ -46,18 +48,20 @@ void set_svd_method(SvdMethod method);
 // The host's LAPACK must not be called on the pool's threads.
 bool svd_may_call_lapack();
 
-struct DenseSvd {
-  explicit DenseSvd(const SvdShape& shape)
-      : u(Matrix::uninitialised(shape.left ? shape.rows : 0, shape.left)),
+template <class S>
+struct DenseSvdOf {
+  explicit DenseSvdOf(const SvdShape& shape)
+      : u(uninitialised_parts<S>(shape.left ? shape.rows : 0, shape.left)),
         s(shape.rank()),
-        vh(Matrix::uninitialised(shape.right, shape.cols)) {}
+        vh(uninitialised_parts<S>(shape.right, shape.cols)) {}
 
-  SvdView view() { return {u, s.data(), vh}; }
+  SvdViewOf<S> view() { return {entries_in<S>(u), s.data(), entries_in<S>(vh)}; }
 
   Matrix u;
   Values s;
   Matrix vh;
 };
+using DenseSvd = DenseSvdOf<double>;
 
 enum class Vectors { none, right, both };
 

@@ -1,5 +1,6 @@
 #include "dense/tall_svd.hpp"
 
+#include "dense/magnitudes.hpp"
 #include "dense/orthonormalise.hpp"
 #include "dense/products.hpp"
 #include "dense/reductions/triangular_factor.hpp"
@@ -51,6 +52,29 @@ void tall_svd(const Table& a, const SvdView& into) {
   if (into.vh.rows > 0) copy(svd.vh, into.vh);
   if (into.u.cols > 0) left_vectors(a, svd, into.u.col_range(0, n));
   if (into.u.cols > n) complete_basis(into.u, n);
+}
+
+// The parts of A are Q C for a real Q with orthonormal columns. Then A is Q times the short complex
+// matrix whose parts are C.
+void tall_svd(View<const Complex> a, const SvdViewOf<Complex>& into) {
+  const Index m = a.rows, n = a.cols, inner = 2 * n, left = into.u.cols;
+  const Matrix parts = parts_of(a);
+  // With columns of like length, each column of C is accurate beside its own length.
+  Values factors = *column_norms(ConstSpan(parts));
+  const Values lengths = factors;
+  for (double& factor : factors) factor = normalising_factor(factor);
+  DenseSvd real({m, inner, left > n ? m : left ? inner : 0, inner});
+  decompose(ScaledTable(ConstSpan(parts), factors).table(), real.view());
+  assign(real.vh.span(), [&](Index i, Index j) {
+    return lengths[j] > 0 ? real.s[i] * real.vh(i, j) / factors[j] : 0;
+  });
+  const Matrix turn = uninitialised_parts<Complex>(inner, std::min(left, inner));
+  decompose(entries_in<Complex>(real.vh), {entries_in<Complex>(turn), into.s, into.vh});
+  if (left == 0) return;
+  const Matrix turned = Matrix::uninitialised(m, turn.cols());
+  multiply_rows(ConstSpan(real.u.block(0, 0, m, inner)), turn, turned);
+  const View<Complex> leading = entries_in<Complex>(turned);
+  assign(into.u, [&](Index i, Index j) { return j < inner ? leading(i, j) : real.u(i, j); });
 }
 
 }  // namespace rankfold

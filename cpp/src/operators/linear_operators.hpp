@@ -43,6 +43,21 @@ class NormalisedOperator final : public LinearOperator {
   double unit_ = 1;
 };
 
+// v -> A v, for an A that is symmetric.
+class SquareOperator final : public SymmetricOperator {
+ public:
+  SquareOperator(LinearOperator& a, double flops_per_product) : a_(a), flops_(flops_per_product) {}
+
+  Index size() const override { return a_.cols(); }
+  void apply(ConstSpan vectors, Span images) override { a_.apply(vectors, images); }
+  double flops_per_vector() const override { return flops_; }
+  bool is_factored() const override { return false; }
+
+ private:
+  LinearOperator& a_;
+  double flops_;
+};
+
 // v -> A'(A v)
 class NormalOperator final : public SymmetricOperator {
  public:

@@ -1,7 +1,7 @@
 // The rules that every solver shares.
 #pragma once
 
-#include "dense/table.hpp"
+#include "dense/scalars.hpp"
 
 namespace rankfold {
 
@@ -47,10 +47,12 @@ inline Index rank_of(const double* values, Index count, double rtol, double atol
                        [&](double value) { return value > rtol * values[0] && value > atol; });
 }
 
-// The sign rule: 1 or -1, whichever makes the largest entry positive. Entries within 1e-6 of the
-// largest are tied, and the first of them decides, so that rounding cannot.
+// Entries this close to the largest are tied with it.
+constexpr double kTied = 1 - 1e-6;
+
+// The sign rule: 1 or -1, whichever makes the largest entry positive. The first of the tied entries
+// decides, so that rounding cannot.
 inline double conventional_sign(const double* vector, Index count, Index stride = 1) {
-  constexpr double kTied = 1 - 1e-6;
   double up = 0, down = 0;
   for (Index i = 0; i < count; ++i) {
     up = std::max(up, vector[i * stride]);
@@ -63,5 +65,44 @@ inline double conventional_sign(const double* vector, Index count, Index stride 
   }
   return 1;
 }
+
+// The same rule for a vector of length 1 that may be complex: `factor` makes the deciding entry
+// real and positive.
+template <class S>
+struct SignRule {
+  SignRule() = default;
+  SignRule(const S* vector, Index count, Index stride) {
+    if constexpr (kParts<S> == 1) {
+      factor = conventional_sign(vector, count, stride);
+    } else {
+      double largest = 0;
+      for (Index i = 0; i < count; ++i)
+        largest = std::max(largest, squared_size(vector[i * stride]));
+      for (deciding = 0; squared_size(vector[deciding * stride]) < kTied * kTied * largest;) {
+        ++deciding;
+      }
+      const S entry = vector[deciding * stride];
+      factor = conjugate(entry) * (1 / std::sqrt(squared_size(entry)));
+    }
+  }
+
+  // Entry i times the factor, with no rounding left in the deciding entry's imaginary part. Adding
+  // 0 turns negative zeros into positive ones.
+  S applied(S entry, Index i) const {
+    const S result = times(factor, entry) + S(0);
+    return kParts<S> == 2 && i == deciding ? std::real(result) : result;
+  }
+
+  // For the other vector of a singular pair, which takes the inverse factor.
+  SignRule inverse() const {
+    SignRule other;
+    other.factor = conjugate(factor);
+    other.deciding = -1;
+    return other;
+  }
+
+  S factor;
+  Index deciding;
+};
 
 }  // namespace rankfold

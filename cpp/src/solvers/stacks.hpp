@@ -1,8 +1,8 @@
 // Working through a stack of matrices.
 #pragma once
 
+#include "dense/given_svd.hpp"
 #include "dense/jacobi_batch.hpp"
-#include "dense/magnitudes.hpp"
 #include "rankfold/errors.hpp"
 #include "runtime/team.hpp"
 
@@ -15,36 +15,29 @@ bool has_shape(const Stack<T>& stack, Index count, Index rows, Index cols) {
 
 template <class T>
 void fill_with_nan(View<T> target) {
+  Wide<T> nan = NAN;
+  if constexpr (kParts<T> == 2) nan.imag(NAN);
   for (Index i = 0; i < target.rows; ++i) {
-    for (Index j = 0; j < target.cols; ++j) target(i, j) = std::numeric_limits<T>::quiet_NaN();
+    for (Index j = 0; j < target.cols; ++j) target(i, j) = T(nan);
   }
 }
 
-// target(i, j) = entry(i, j), in the order in which the target is stored, on threads if it is
-// large.
-template <class T, class Entry>
-inline void assign(View<T> target, Entry entry) {
-  const auto assign_block = [&](Range rows, Range cols) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      for (Index j = cols.first; j < cols.end(); ++j) target(i, j) = T(entry(i, j));
-    }
-  };
-  const Range rows{0, target.rows}, cols{0, target.cols};
-  constexpr Index kTaskEntries = 1 << 15;
-  if (rows.count * cols.count <= kTaskEntries) return assign_block(rows, cols);
-  const Index tasks = rows.count * cols.count / kTaskEntries;
-  Team(tasks, 50 * double(rows.count * cols.count)).run([&](Index task, int) {
-    rows.count >= cols.count ? assign_block(rows.part(task, tasks), cols)
-                             : assign_block(rows, cols.part(task, tasks));
-  });
-}
+// Which entries of an item are read.
+enum class Triangle { both, lower };
 
 // For an item that turned out not to be finite. The error names the stack's first such item,
 // whichever thread met one first.
 template <class T>
-void refuse_if_asked(Stack<const T> stack, Index item, OnInvalid on_invalid) {
-  for (Index i = 0; i <= item && on_invalid == OnInvalid::raise; ++i) {
-    require_finite(stack[i], stack.count > 1 ? i : -1);
+void refuse_if_asked(Stack<const T> stack, Index item, OnInvalid on_invalid,
+                     Triangle read = Triangle::both) {
+  for (Index p = 0; p <= item && on_invalid == OnInvalid::raise; ++p) {
+    const View<const T> a = stack[p];
+    for (Index i = 0; i < a.rows; ++i) {
+      for (Index j = 0; j < (read == Triangle::lower ? i + 1 : a.cols); ++j) {
+        if (std::isfinite(std::real(a(i, j))) && std::isfinite(std::imag(a(i, j)))) continue;
+        throw NonFiniteInput(i, j, stack.count > 1 ? p : -1);
+      }
+    }
   }
 }
 
@@ -60,11 +53,13 @@ inline void for_each_item(const SvdShape& shape, Index count, FunctionRef<void(I
 }
 
 // Calls load(item, target) and later use(item, factors, unit), where the factors are those of the
-// loaded matrix times `unit`. If that was not finite, it calls reject(item) instead.
-template <class Load, class Use, class Reject>
-void for_each_small_svd(const SvdShape& shape, Index count, Load load, Use use, Reject reject) {
+// loaded matrix times `unit`. If that was not finite, it calls reject(item) instead. Each task
+// works in a batch from make_batch().
+template <class MakeBatch, class Load, class Use, class Reject>
+void for_each_in_lanes(const SvdShape& shape, Index count, MakeBatch make_batch, Load load, Use use,
+                       Reject reject) {
   const auto run = [&](Range items) {
-    JacobiBatch batch(shape, count);
+    auto batch = make_batch();
     for (Index first = items.first; first < items.end(); first += batch.lanes()) {
       const Index lanes = items.from(first, batch.lanes()).count;
       std::optional<double> units[kernels::kMostLanes];
@@ -85,37 +80,42 @@ void for_each_small_svd(const SvdShape& shape, Index count, Load load, Use use, 
   });
 }
 
-// The same for the items of `a`, of any size. `place(item, factors)` may point the factors of a
-// large item at memory of its own, which saves a copy.
+struct SvdRequest {
+  SvdShape shape;
+  Symmetry symmetry;
+  OnInvalid on_invalid;
+};
+
+// The same for the SVDs of the items of `a`, of any size. `place(item, factors)` may point the
+// factors of a large item at memory of its own, which saves a copy.
 template <class T, class Place, class Use, class Reject>
-void for_each_svd(Stack<const T> a, const SvdShape& shape, OnInvalid on_invalid, Place place,
-                  Use use, Reject write_nan) {
+void for_each_svd(Stack<const T> a, const SvdRequest& request, Place place, Use use,
+                  Reject write_nan) {
+  using S = Wide<T>;
+  const SvdShape shape = request.shape;
   const auto reject = [&](Index item) {
-    refuse_if_asked(a, item, on_invalid);
+    refuse_if_asked(a, item, request.on_invalid);
     write_nan(item);
   };
-  if (JacobiBatch::suits(shape)) {
-    const auto load = [&](Index item, Span target) {
+  if (JacobiBatch<S>::suits(shape, a.count)) {
+    const auto load = [&](Index item, View<S> target) {
       const View<const T> source = a[item];
       for (Index i = 0; i < source.rows; ++i) {
         for (Index j = 0; j < source.cols; ++j) target(i, j) = source(i, j);
       }
     };
-    return for_each_small_svd(shape, a.count, load, use, reject);
+    return for_each_in_lanes(
+        shape, a.count, [&] { return JacobiBatch<S>(shape, a.count); }, load, use, reject);
   }
-  const bool wide = shape.rows < shape.cols;
   for_each_item(shape, a.count, [&](Index item) {
-    const Table tall = wide ? a[item].transposed() : a[item];
-    const std::optional<double> unit = working_unit(tall);
-    if (!unit) return reject(item);
-    SvdView factors{};
+    SvdViewOf<S> factors{};
     place(item, factors);
-    DenseSvd own({shape.rows, shape.cols, factors.u.cols ? 0 : shape.left,
-                  factors.vh.rows ? 0 : shape.right});
-    factors = {factors.u.cols ? factors.u : own.u, own.s.data(),
-               factors.vh.rows ? factors.vh : own.vh};
-    decompose(ScaledTable(tall, *unit).table(), wide ? factors.transposed() : factors);
-    use(item, factors, *unit);
+    DenseSvdOf<S> storage({shape.rows, shape.cols, factors.u.cols ? 0 : shape.left,
+                           factors.vh.rows ? 0 : shape.right});
+    const SvdViewOf<S> own = storage.view();
+    factors = {factors.u.cols ? factors.u : own.u, own.s, factors.vh.rows ? factors.vh : own.vh};
+    const std::optional<double> unit = decompose_given(a[item], request.symmetry, factors);
+    unit ? use(item, factors, *unit) : reject(item);
   });
 }
 

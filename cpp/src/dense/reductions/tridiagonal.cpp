@@ -116,6 +116,23 @@ double rayleigh_quotient(const Tridiagonal& t, const double* x, double* scratch)
   return dot(x, scratch, size) / dot(x, x, size);
 }
 
+// A shift makes T diagonally dominant. Then T + shift I = B'B, and B's right vectors are T's.
+struct ShiftedRoot {
+  explicit ShiftedRoot(const Tridiagonal& t) : b{t.diagonal, t.diagonal} {
+    const Index size = count_of(t.diagonal);
+    for (Index i = 0; i < size; ++i) shift = std::max(shift, radius(t, i) - t.diagonal[i]);
+    shift += norm_bound(t) / 16;
+    double above = 0;
+    for (Index i = 0; i < size; ++i) {
+      b.diagonal[i] = std::sqrt(t.diagonal[i] + shift - above * above);
+      b.above[i] = above = coupling(t, i + 1) / b.diagonal[i];
+    }
+  }
+
+  Bidiagonal b;
+  double shift = -HUGE_VAL;
+};
+
 }  // namespace
 
 void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values) {
@@ -169,20 +186,23 @@ std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, const Value
   return Eigenpairs{values, std::move(vectors)};
 }
 
-// A shift makes T diagonally dominant. Then T + shift I = B'B, and B's right vectors are T's.
+Values largest_eigenvalues(const Tridiagonal& t, Index count) {
+  constexpr double kMostShareByBisection = 0.25;
+  Values values;
+  if (double(count) > kMostShareByBisection * double(count_of(t.diagonal))) {
+    const ShiftedRoot root(t);
+    values = bidiagonal_svd(root.b, {}, {}).value_or(Values{});
+    for (double& value : values) value = value * value - root.shift;
+  }
+  extend_eigenvalues(t, count, values);
+  values.resize(count);
+  return values;
+}
+
 std::optional<Eigenpairs> by_divide_and_conquer(const Tridiagonal& t, Index count) {
   const Index size = count_of(t.diagonal);
-  double shift = -HUGE_VAL;
-  for (Index i = 0; i < size; ++i) shift = std::max(shift, radius(t, i) - t.diagonal[i]);
-  shift += norm_bound(t) / 16;
-  Bidiagonal b{Values(size), Values(size)};
-  double above = 0;
-  for (Index i = 0; i < size; ++i) {
-    b.diagonal[i] = std::sqrt(t.diagonal[i] + shift - above * above);
-    b.above[i] = above = coupling(t, i + 1) / b.diagonal[i];
-  }
   Matrix vectors = Matrix::uninitialised(count, size);
-  if (!bidiagonal_svd(b, {}, vectors)) return std::nullopt;
+  if (!bidiagonal_svd(ShiftedRoot(t).b, {}, vectors)) return std::nullopt;
   // The shift would cost the values some bits, so they come from the vectors.
   Values values(count);
   sweep_by_rows(count, size, [&](Range part) {

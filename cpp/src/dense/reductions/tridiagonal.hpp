@@ -22,6 +22,9 @@ struct Eigenpairs {
 // Goes on, by bisection, until `values` holds at least the `count` largest, in descending order.
 void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values);
 
+// The `count` largest values, by whichever of bisection and divide and conquer is quicker.
+Values largest_eigenvalues(const Tridiagonal& t, Index count);
+
 // The vectors of the first `count` values. This can fail on large clusters.
 std::optional<Eigenpairs> by_inverse_iteration(const Tridiagonal& t, const Values& values,
                                                Index count);

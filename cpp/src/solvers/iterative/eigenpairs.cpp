@@ -1,5 +1,6 @@
 #include "solvers/iterative/eigenpairs.hpp"
 
+#include "operators/linear_operators.hpp"
 #include "rankfold/power_iteration.hpp"
 #include "solvers/iterative/costs.hpp"
 #include "solvers/iterative/gradient_pairs.hpp"
@@ -26,15 +27,33 @@ RitzPairs iterated_eigenpairs(SymmetricOperator& op, PcaSolver solver,
   return lanczos(op, goal, options);
 }
 
+std::optional<Eigenpairs> leading_by_lanczos(ConstSpan symmetric, LanczosGoal goal,
+                                             std::uint64_t seed) {
+  auto options = cost::matrix_lanczos_plan(symmetric.rows, goal.count, Precision::float64);
+  if (!options) return std::nullopt;
+  options->seed = seed;
+  SymmetricMatrixOperator op(symmetric);
+  RitzPairs pairs = lanczos(op, [&](const Values&) { return goal; }, *options);
+  if (!pairs.converged) return std::nullopt;
+  pairs.values.resize(goal.count);
+  return Eigenpairs{std::move(pairs.values), std::move(pairs.vectors)};
+}
+
 Eigenpairs leading_eigenpairs(ConstSpan symmetric, Index count, std::uint64_t seed) {
-  if (auto options = cost::matrix_lanczos_plan(symmetric.rows, count, Precision::float64)) {
-    options->seed = seed;
-    SymmetricMatrixOperator op(symmetric);
-    RitzPairs pairs =
-        lanczos(op, [&](const Values&) { return LanczosGoal{count, 1e-11}; }, *options);
-    if (pairs.converged) return {std::move(pairs.values), std::move(pairs.vectors)};
-  }
+  if (auto found = leading_by_lanczos(symmetric, {count, 1e-11}, seed)) return std::move(*found);
   return largest_eigenpairs(symmetric, count);
+}
+
+RitzPairs operator_eigenpairs(LinearOperator& symmetric, Index count, double flops_per_product) {
+  NormalisedOperator scaled(symmetric);
+  SquareOperator op(scaled, flops_per_product);
+  RitzPairs pairs = iterated_eigenpairs(op, PcaSolver::lanczos,
+                                        [&](const Values&) { return LanczosGoal{count, 0}; }, {});
+  for (Values* part : {&pairs.values, &pairs.residuals}) {
+    part->resize(count);
+    for (double& value : *part) value /= scaled.unit();
+  }
+  return pairs;
 }
 
 }  // namespace rankfold

@@ -1,0 +1,13 @@
+// The eigenpairs of one real or complex Hermitian matrix, with no convention on signs.
+#pragma once
+
+#include "dense/reductions/tridiagonal.hpp"
+
+namespace rankfold {
+
+// The `count` largest values, each to within rounding of the matrix's norm, and the parts of their
+// vectors if those are wanted. `parts` holds the whole matrix, finite and scaled to about 1. It is
+// complex if it has twice as many columns as rows.
+Eigenpairs hermitian_eigenpairs(Matrix parts, Index count, bool with_vectors);
+
+}  // namespace rankfold

@@ -1,0 +1,98 @@
+// Eigenpairs over a stack: small items by Jacobi's method across lanes, and large ones by reduction
+// to tridiagonal form or, for a few pairs, by Lanczos.
+#include "rankfold/eigh.hpp"
+
+#include "dense/hermitian_batch.hpp"
+#include "dense/hermitian_eigen.hpp"
+#include "runtime/require.hpp"
+#include "runtime/short_list.hpp"
+#include "solvers/conventions.hpp"
+#include "solvers/iterative/eigenpairs.hpp"
+#include "solvers/matrices/stacked.hpp"
+#include "solvers/stacks.hpp"
+
+namespace rankfold {
+namespace {
+
+// The last `count` pairs of `from`.
+template <class S, class T>
+inline void write_pairs(const EigenView<S>& from, double unit, Index count, Real<T>* values,
+                        View<T> vectors) {
+  const Index first = from.values.cols - count;
+  for (Index j = 0; j < count; ++j) values[j] = Real<T>(from.values(0, first + j) / unit);
+  ShortList<SignRule<S>> rules(vectors.cols);
+  for (Index j = 0; j < vectors.cols; ++j) {
+    rules[j] = {from.vectors.row(first + j), vectors.rows, from.vectors.col_stride};
+  }
+  assign(vectors,
+         [&](Index i, Index j) { return rules[j].applied(from.vectors(first + j, i), i); });
+}
+
+template <class S>
+EigenView<S> in_ascending_order(Eigenpairs& pairs) {
+  const Index count = count_of(pairs.values);
+  View<S> vectors = entries_in<S>(pairs.vectors);
+  if (vectors.rows > 0)
+    vectors = {vectors.row(count - 1), count, vectors.cols, -vectors.row_stride};
+  return {{&pairs.values.back(), 1, count, 0, -1}, vectors};
+}
+
+Eigenpairs by_cheaper_method(Matrix parts, Index count, bool with_vectors) {
+  if (parts.rows() == parts.cols()) {
+    if (auto found = leading_by_lanczos(parts, {count, 0}, 0)) return std::move(*found);
+  }
+  return hermitian_eigenpairs(std::move(parts), count, with_vectors);
+}
+
+}  // namespace
+
+template <class T>
+void Stacked<T>::eigh(Stack<const T> a, Index count, Real<T>* values, Stack<T> vectors,
+                      OnInvalid on_invalid) {
+  using S = Wide<T>;
+  const Index n = a.first.rows;
+  const bool with_vectors = vectors.count > 0;
+  require(a.first.cols == n && count <= n, "The matrix must be square.");
+  require(!with_vectors || has_shape(vectors, a.count, n, count),
+          "The vectors of an n x n matrix must be n x n, for each item.");
+  if (count <= 0) return;
+  if (!with_vectors) vectors = {};
+  const auto load = [&](Index item, View<S> target) {
+    assign(target, [source = a[item]](Index i, Index j) { return hermitian_entry(source, i, j); });
+  };
+  const auto use = [&](Index item, const EigenView<S>& pairs, double unit) {
+    write_pairs(pairs, unit, count, values + item * count, vectors[item]);
+  };
+  const auto reject = [&](Index item) {
+    refuse_if_asked(a, item, on_invalid, Triangle::lower);
+    fill_with_nan(row_major(values + item * count, 1, count));
+    fill_with_nan(vectors[item]);
+  };
+  const SvdShape shape{n, n, 0, 0};
+  if (HermitianBatch<S>::suits(n, a.count)) {
+    return for_each_in_lanes(
+        shape, a.count, [&] { return HermitianBatch<S>(n, with_vectors); }, load, use, reject);
+  }
+  for_each_item(shape, a.count, [&](Index item) {
+    Matrix parts = uninitialised_parts<S>(n, n);
+    load(item, entries_in<S>(parts));
+    const std::optional<double> unit = scale_to_one(parts);
+    if (!unit) return reject(item);
+    Eigenpairs pairs = by_cheaper_method(std::move(parts), count, with_vectors);
+    use(item, in_ascending_order<S>(pairs), *unit);
+  });
+}
+
+#define RANKFOLD_EIGH(T) \
+  template void Stacked<T>::eigh(Stack<const T>, Index, Real<T>*, Stack<T>, OnInvalid);
+RANKFOLD_FOR_EVERY_ENTRY(RANKFOLD_EIGH)
+
+void eigh(Stack<const float> a, float* values, Stack<float> vectors, OnInvalid on_invalid) {
+  Stacked<float>::eigh(a, a.first.rows, values, vectors, on_invalid);
+}
+
+void eigh(Stack<const double> a, double* values, Stack<double> vectors, OnInvalid on_invalid) {
+  Stacked<double>::eigh(a, a.first.rows, values, vectors, on_invalid);
+}
+
+}  // namespace rankfold
