@@ -49,7 +49,8 @@ std::optional<View<T>> try_view(py::handle object) {
   const py::array array = as_array(object);
   const Index last = array.ndim() - 1, entry = sizeof(T);
   const Index *shape = array.shape(), *strides = array.strides();
-  auto address_bits = reinterpret_cast<std::uintptr_t>(array.data());
+  // A complex entry is aligned as its parts are, but strides must count whole entries.
+  auto address_bits = reinterpret_cast<std::uintptr_t>(array.data()) % alignof(T);
   for (Index axis = 0; axis <= last; ++axis) {
     if (shape[axis] > 1) address_bits |= std::uintptr_t(strides[axis]);
   }

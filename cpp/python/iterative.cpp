@@ -89,9 +89,20 @@ py::tuple bound_eigenpairs(py::handle symmetric, Index count, std::uint64_t seed
   return py::make_tuple(copy_to_array<double>(found.values), copy_to_array(found.vectors));
 }
 
+py::tuple bound_operator_eigenpairs(py::handle symmetric, Index count) {
+  constexpr double kGuessedEntriesPerRow = 100;
+  CallbackOperator op(symmetric);
+  const double flops = 2 * kGuessedEntriesPerRow * double(op.rows());
+  const RitzPairs found =
+      run_released(HUGE_VAL, [&] { return operator_eigenpairs(op, count, flops); });
+  return py::make_tuple(copy_to_array<double>(found.values), copy_to_array(found.vectors),
+                        copy_to_array<double>(found.residuals), found.converged);
+}
+
 }  // namespace
 
 void bind_iterative(py::module_& module) {
+  module.def("operator_eigenpairs", bound_operator_eigenpairs);
   module.def("eigenpairs", bound_eigenpairs);
   module.def("truncated_svd", bound_truncated_svd);
   module.def("power_iteration", bound_power_iteration);

@@ -1,6 +1,8 @@
 // The functions that take a matrix, or a stack of them as an array of three dimensions.
+#include <pybind11/complex.h>
+
 #include "bridge.hpp"
-#include "dense/svd.hpp"
+#include "solvers/matrices/stacked.hpp"
 
 namespace rankfold::python {
 namespace {
@@ -38,8 +40,27 @@ void run_on(Stack<T> a, Job job, Index outputs = 0) {
 
 OnInvalid policy(bool nan) { return nan ? OnInvalid::nan : OnInvalid::raise; }
 
-py::object bound_svd(py::handle matrices, bool full, bool with_vectors, bool nan) {
-  return by_precision(matrices, [&](auto entry) -> py::object {
+Symmetry symmetry_of(bool hermitian) { return hermitian ? Symmetry::hermitian : Symmetry::none; }
+
+// Calls job(entry) with a value of the array's type, which may be complex.
+template <class Job>
+auto by_entry(py::handle array, Job job) {
+  if (!py::isinstance<py::array>(array) || as_array(array).dtype().kind() != 'c') {
+    return by_precision(array, job);
+  }
+  return as_array(array).itemsize() == sizeof(Complex) ? job(Complex{})
+                                                       : job(std::complex<float>{});
+}
+
+// The bytes that the SVD of one item takes for itself, with `entries` more in float64.
+template <class T>
+double working_bytes(const SvdShape& shape, double entries = 0) {
+  const double copies = kParts<T> == 2 ? 4 * double(shape.rows) * double(shape.cols) : 0;
+  return kParts<T> * (shape.working_bytes() + sizeof(double) * (entries + copies));
+}
+
+py::object bound_svd(py::handle matrices, bool full, bool with_vectors, bool nan, bool hermitian) {
+  return by_entry(matrices, [&](auto entry) -> py::object {
     using T = decltype(entry);
     const Stack<const T> a = stack_of<const T>(matrices);
     const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
@@ -47,46 +68,85 @@ py::object bound_svd(py::handle matrices, bool full, bool with_vectors, bool nan
     const SvdShape shape{m, n, left, right};
     // float64 vectors are computed in their place in the result.
     require_room(a, double(k) + shape.vector_entries(),
-                 shape.working_bytes() + (sizeof(T) == 8 ? 0 : 8 * shape.vector_entries()));
-    py::array s = like_stack<T>(matrices, {k});
-    T* values = entries_of<T>(s);
-    if (!with_vectors) {
-      run_on(a, [&] { svd(a, {}, values, {}, policy(nan)); });
-      return std::move(s);
-    }
+                 working_bytes<T>(shape, std::is_same_v<T, double> ? 0 : shape.vector_entries()));
+    py::array s = like_stack<Real<T>>(matrices, {k});
+    Real<T>* values = entries_of<Real<T>>(s);
+    const auto run = [&](Stack<T> u, Stack<T> vh) {
+      run_on(
+          a, [&] { Stacked<T>::svd(a, u, values, vh, symmetry_of(hermitian), policy(nan)); },
+          m * left + right * n);
+    };
+    if (!with_vectors) return run({}, {}), std::move(s);
     py::array u = like_stack<T>(matrices, {m, left}), vh = like_stack<T>(matrices, {right, n});
-    const Stack<T> lefts = row_major(entries_of<T>(u), a.count, m, left);
-    const Stack<T> rights = row_major(entries_of<T>(vh), a.count, right, n);
-    run_on(a, [&] { svd(a, lefts, values, rights, policy(nan)); }, m * left + right * n);
+    run(row_major(entries_of<T>(u), a.count, m, left),
+        row_major(entries_of<T>(vh), a.count, right, n));
     return py::make_tuple(u, s, vh);
   });
 }
 
-py::object bound_pinv(py::handle matrices, py::handle rtol, py::object out, bool nan) {
-  const RankOptions options{optional_of<double>(rtol), 0, policy(nan)};
-  by_precision(matrices, [&](auto entry) {
+py::object bound_pinv(py::handle matrices, py::handle rtol, py::object out, bool nan,
+                      bool hermitian, double damping) {
+  const RankOptions options{optional_of<double>(rtol), 0, policy(nan), damping};
+  by_entry(matrices, [&](auto entry) {
     using T = decltype(entry);
     const Stack<const T> a = stack_of<const T>(matrices);
     const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
     const SvdShape shape{m, n, k, k};
     require_room(a, out.is_none() ? double(m) * double(n) : 0,
-                 shape.working_bytes() + 8 * (shape.vector_entries() + double(m) * double(n)));
+                 working_bytes<T>(shape, shape.vector_entries() + double(m) * double(n)));
     if (out.is_none()) out = like_stack<T>(matrices, {n, m});
     const Stack<T> inverse = stack_of<T>(out);
-    run_on(a, [&] { pinv(a, inverse, options); });
+    run_on(a, [&] { Stacked<T>::pinv(a, inverse, symmetry_of(hermitian), options); });
   });
   return out;
 }
 
-py::array bound_matrix_rank(py::handle matrices, py::handle rtol, double atol, bool nan) {
+py::array bound_matrix_rank(py::handle matrices, py::handle rtol, double atol, bool nan,
+                            bool hermitian) {
   const RankOptions options{optional_of<double>(rtol), atol, policy(nan)};
-  return by_precision(matrices, [&](auto entry) {
-    const auto a = stack_of<const decltype(entry)>(matrices);
-    require_room(a, 2, SvdShape{a.first.rows, a.first.cols, 0, 0}.working_bytes());
+  return by_entry(matrices, [&](auto entry) {
+    using T = decltype(entry);
+    const Stack<const T> a = stack_of<const T>(matrices);
+    require_room(a, 2, working_bytes<T>({a.first.rows, a.first.cols, 0, 0}));
     py::array ranks = like_stack<Index>(matrices, {});
     Index* target = entries_of<Index>(ranks);
-    run_on(a, [&] { matrix_rank(a, target, options); });
+    run_on(a, [&] { Stacked<T>::matrix_rank(a, target, symmetry_of(hermitian), options); });
     return ranks;
+  });
+}
+
+py::object bound_eigh(py::handle matrices, Index count, bool with_vectors, bool nan) {
+  return by_entry(matrices, [&](auto entry) -> py::object {
+    using T = decltype(entry);
+    const Stack<const T> a = stack_of<const T>(matrices);
+    const Index n = a.first.rows, columns = with_vectors ? count : 0;
+    require_room(a, double(count) + double(n) * double(columns),
+                 working_bytes<T>({n, n, 0, columns == n ? n : 0}, double(n) * double(n)));
+    py::array w = like_stack<Real<T>>(matrices, {count});
+    Real<T>* values = entries_of<Real<T>>(w);
+    const auto run = [&](Stack<T> vectors) {
+      run_on(a, [&] { Stacked<T>::eigh(a, count, values, vectors, policy(nan)); });
+    };
+    if (!with_vectors) return run({}), std::move(w);
+    py::array v = like_stack<T>(matrices, {n, count});
+    run(row_major(entries_of<T>(v), a.count, n, count));
+    return py::make_tuple(w, v);
+  });
+}
+
+py::tuple bound_polar(py::handle matrices, bool rotation, bool nan) {
+  return by_entry(matrices, [&](auto entry) -> py::tuple {
+    using T = decltype(entry);
+    const Stack<const T> a = stack_of<const T>(matrices);
+    const Index m = a.first.rows, n = a.first.cols, k = std::min(m, n);
+    const SvdShape shape{m, n, k, k};
+    const double results = double(m + n) * double(n);
+    require_room(a, results, working_bytes<T>(shape, shape.vector_entries() + results));
+    py::array q = like_stack<T>(matrices, {m, n}), p = like_stack<T>(matrices, {n, n});
+    const Stack<T> turns = row_major(entries_of<T>(q), a.count, m, n);
+    const Stack<T> stretches = row_major(entries_of<T>(p), a.count, n, n);
+    run_on(a, [&] { Stacked<T>::polar(a, turns, stretches, rotation, policy(nan)); }, n * n * k);
+    return py::make_tuple(q, p);
   });
 }
 
@@ -132,9 +192,12 @@ py::tuple bound_batch_pca(py::handle sets, Index k, bool nan) {
 }  // namespace
 
 void bind_stacks(py::module_& module) {
-  module.def("svd", bound_svd);
+  module.def("svd", bound_svd, py::arg(), py::arg(), py::arg(), py::arg(),
+             py::arg("hermitian") = false);
   module.def("pinv", bound_pinv);
   module.def("matrix_rank", bound_matrix_rank);
+  module.def("eigh", bound_eigh);
+  module.def("polar", bound_polar);
   module.def("lstsq", bound_lstsq);
   module.def("batch_pca", bound_batch_pca);
 }

@@ -17,7 +17,9 @@ from ._common.public import _unpickle as _unpickle
 from ._estimators.accuracy import Accuracy
 from ._linalg.bases import null_space, orth, subspace_angles
 from ._linalg.batch_pca import BatchPCAResult, batch_pca
+from ._linalg.eigh import EighResult, eigh, eigvalsh
 from ._linalg.lstsq import lstsq
+from ._linalg.polar import polar
 from ._linalg.power import PowerResult, deflate, power_iteration
 from ._linalg.svd import SVDResult, matrix_rank, pinv, svd, svdvals
 from ._version import __version__
@@ -41,6 +43,7 @@ __all__ = [
     "Accuracy",
     "BatchPCAResult",
     "ConvergenceWarning",
+    "EighResult",
     "IncrementalPCA",
     "KernelPCA",
     "LinearDiscriminantAnalysis",
@@ -55,6 +58,8 @@ __all__ = [
     "batch_pca",
     "choose_rank",
     "deflate",
+    "eigh",
+    "eigvalsh",
     "get_backend",
     "get_num_threads",
     "load",
@@ -64,6 +69,7 @@ __all__ = [
     "null_space",
     "orth",
     "pinv",
+    "polar",
     "power_iteration",
     "report",
     "set_backend",

@@ -218,14 +218,33 @@ class Backend(Protocol):
         """Write the rows that have these scores."""
 
     # Each of these takes a matrix, or a stack with one leading axis. With `nan`, an item that is
-    # not finite gives NaN and rank -1.
+    # not finite gives NaN and rank -1. The first five take complex entries too. A `hermitian`
+    # matrix is given whole.
 
-    def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool, /) -> Any:
+    def svd(
+        self, a: Array, full: bool, with_vectors: bool, nan: bool, hermitian: bool = False, /
+    ) -> Any:
         """`(u, s, vh)` under the sign rule, or `s` alone."""
 
-    def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool, /) -> Array: ...
+    def pinv(
+        self,
+        a: Array,
+        rtol: float | None,
+        out: Array | None,
+        nan: bool,
+        hermitian: bool,
+        damping: float,
+        /,
+    ) -> Array: ...
 
-    def matrix_rank(self, a: Array, rtol: float | None, atol: float, nan: bool, /) -> Array: ...
+    def matrix_rank(
+        self, a: Array, rtol: float | None, atol: float, nan: bool, hermitian: bool, /
+    ) -> Array: ...
+
+    def eigh(self, a: Array, count: int, with_vectors: bool, nan: bool, /) -> Any:
+        """The `count` largest `(values, vectors)` by the lower triangle, or the values alone."""
+
+    def polar(self, a: Array, rotation: bool, nan: bool, /) -> tuple[Array, Array]: ...
 
     def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool, /) -> tuple[Any, ...]:
         """`(x, residuals, rank, s)` in float64, and a list of the columns that may be noise.
@@ -235,6 +254,9 @@ class Backend(Protocol):
 
     def batch_pca(self, x: Array, k: int, nan: bool, /) -> tuple[Array, ...]:
         """Means, variances and components."""
+
+    def operator_eigenpairs(self, a: Operator, k: int, /) -> tuple[Array, Array, Array, bool]:
+        """The largest `(values, vectors in rows, residuals, converged)` of a symmetric operator."""
 
     def truncated_svd(
         self, a: Plannable | Operator, k: int, tol: float, max_iter: int | None, seed: int, /

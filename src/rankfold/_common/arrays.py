@@ -18,13 +18,13 @@ _LEAST_ENTRIES_TO_NARROW = 100_000
 DROP_OR_FILL = "Drop or fill in such entries."
 
 
-def as_floats(data: Any, name: str, keep_bytes: bool = False) -> Array:
+def as_floats(data: Any, name: str, keep_bytes: bool = False, keep_complex: bool = False) -> Array:
     """Aligned, native float32 or float64, copied only if need be. Missing values become NaN.
 
     With `keep_bytes`, entries of one byte stay where they are, as uint8 or int8, and many wider
-    integers that would fit become uint8.
+    integers that would fit become uint8. With `keep_complex`, complex64 and complex128 pass too.
     """
-    array = data if type(data) is np.ndarray else _as_array(data, name)
+    array = data if type(data) is np.ndarray else _as_array(data, name, keep_complex)
     if array.dtype in _FLOATS and array.flags.aligned:
         return array
     kind = array.dtype.kind
@@ -34,6 +34,10 @@ def as_floats(data: Any, name: str, keep_bytes: bool = False) -> Array:
         return array.astype(np.uint8)
     if kind in "biuf":
         return array.astype(np.float32 if kind == "f" and array.itemsize <= 4 else np.float64)
+    if kind == "c" and keep_complex:
+        # A field of a structured array can be aligned, and yet step by parts of an entry.
+        is_usable = array.flags.aligned and not any(step % array.itemsize for step in array.strides)
+        return array.astype(np.complex64 if array.itemsize == 8 else complex, copy=not is_usable)
     if kind == "c":
         raise ValueError(f"Complex data not supported: {name} has dtype {array.dtype}.")
     if kind in "mMV":
@@ -62,6 +66,11 @@ def _zeros_and_ones(flags: Array) -> Array:
 def float_type(table: Any) -> np.dtype[Any]:
     """The type of a table's results, once it has been read."""
     return _FLOATS[table.dtype.itemsize == 4]
+
+
+def widened(array: Array) -> Array:
+    """In float64 or complex128, copied only if need be."""
+    return array.astype(np.promote_types(array.dtype, float), copy=False)
 
 
 def as_table(
@@ -93,8 +102,8 @@ def is_sparse(data: Any) -> bool:
     return bool(sparse and sparse.issparse(data))
 
 
-def as_matrix(data: Any, name: str) -> Array:
-    matrix = as_floats(data, name)
+def as_matrix(data: Any, name: str, keep_complex: bool = False) -> Array:
+    matrix = as_floats(data, name, keep_complex=keep_complex)
     if matrix.ndim != 2:
         raise np.linalg.LinAlgError(f"{name} must be a matrix, but has shape {matrix.shape}.")
     return matrix
@@ -181,14 +190,15 @@ def _place(index: tuple[Any, ...], source: Any) -> str:
     return f"{item}row {row}, column {label!r}"
 
 
-def _as_array(data: Any, name: str) -> Array:
+def _as_array(data: Any, name: str, keep_complex: bool) -> Array:
     masked = sys.modules.get("numpy.ma")
     if is_sparse(data):
         raise TypeError(f"{name} is sparse, which is not supported here. Pass {name}.toarray().")
     if masked and _holds_masked_arrays(data, masked.MaskedArray):
-        data = [as_floats(part, name) for part in data]
+        data = [as_floats(part, name, keep_complex=keep_complex) for part in data]
     elif masked and masked.is_masked(data):
-        return np.where(data.mask, np.nan, as_floats(np.where(data.mask, 0, data.data), name))
+        filled = as_floats(np.where(data.mask, 0, data.data), name, keep_complex=keep_complex)
+        return np.where(data.mask, np.nan, filled)
     if hasattr(data, "iloc") and data.ndim == 2:
         data = _without_boxes(data)
     try:

@@ -62,13 +62,37 @@ def count_for_share(shares: Array, fraction: float, dtype: np.dtype[Any]) -> int
 
 
 def conventional_signs(vectors: Array) -> Array:
-    """For each vector along the last axis, 1 or -1: whichever makes its largest entry positive.
+    """For each vector along the last axis, the factor that makes its largest entry positive.
 
-    Entries within `SIGN_TIE` of the largest are tied. The first decides, so rounding cannot.
+    That is 1 or -1, or a phase for a complex vector.
     """
     if not vectors.size:
         return np.ones(vectors.shape[:-1], vectors.dtype)
-    sizes = np.abs(vectors)
-    first = np.argmax(sizes >= sizes.max(axis=-1, keepdims=True) * (1 - SIGN_TIE), axis=-1)
-    deciding = np.take_along_axis(vectors, first[..., None], -1)[..., 0]
+    deciding = np.take_along_axis(vectors, _deciding_places(vectors), -1)[..., 0]
+    if np.iscomplexobj(vectors):
+        return np.asarray(deciding.conj() / np.abs(deciding))
     return np.where(deciding < 0, -1, 1).astype(vectors.dtype)
+
+
+def under_sign_rule(vectors: Array) -> Array:
+    """The vectors times those factors, with no negative zeros and exactly real deciding entries."""
+    signed = vectors * conventional_signs(vectors)[..., None] + 0.0
+    if np.iscomplexobj(vectors) and vectors.size:
+        np.put_along_axis(signed.imag, _deciding_places(vectors), 0, -1)
+    return signed
+
+
+def _deciding_places(vectors: Array) -> Array:
+    """Entries within `SIGN_TIE` of the largest are tied. The first decides, so rounding cannot."""
+    sizes = np.abs(vectors)
+    tied = sizes >= sizes.max(axis=-1, keepdims=True) * (1 - SIGN_TIE)
+    return np.asarray(np.argmax(tied, axis=-1, keepdims=True))
+
+
+def unit_of_items(stack: Array) -> Array:
+    """The `normalising_factor` of each matrix, with two axes of length 1. NaN if it is not finite."""
+    parts = (stack.real, stack.imag) if np.iscomplexobj(stack) else (stack,)
+    largest = np.max(
+        [np.abs(x).max(axis=(-2, -1), keepdims=True, initial=0) for x in parts], axis=0
+    )
+    return np.where(np.isfinite(largest), normalising_factor(largest), np.nan)

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from .._common.arguments import choice, non_negative
-from .._common.arrays import as_matrix, require_finite
-from .._common.conventions import counts_in_rank, normalising_factor
+from .._common.arrays import as_matrix, require_finite, widened
+from .._common.conventions import counts_in_rank, unit_of_items
 from .._common.public import public
+from .._common.triangles import adjoint
 from .._common.types import Array
 from .stacks import as_stack
 from .svd import svd, svdvals
@@ -45,7 +46,7 @@ def null_space(
     choice("lapack_driver", lapack_driver, _DRIVERS)
     stack = _finite(as_stack(a, "a"), "a", a)
     _, vh, rank = _vectors_and_rank(stack, rcond, full=stack.shape[-2] < stack.shape[-1])
-    return np.asarray(vh[..., rank:, :].swapaxes(-1, -2), stack.dtype)
+    return np.asarray(adjoint(vh[..., rank:, :]), stack.dtype)
 
 
 @public
@@ -80,14 +81,15 @@ def subspace_angles(a: Any, b: Any) -> Array:
     >>> rf.subspace_angles([[1], [0]], [[1], [1e-12]])
     array([1.e-12])
     """
-    first, second = _finite(as_matrix(a, "a"), "a", a), _finite(as_matrix(b, "b"), "b", b)
+    first = _finite(as_matrix(a, "a", keep_complex=True), "a", a)
+    second = _finite(as_matrix(b, "b", keep_complex=True), "b", b)
     if len(first) != len(second):
         raise ValueError(f"a has {len(first)} rows and b has {len(second)}; they must be equal.")
     small, large = sorted((_range(first), _range(second)), key=lambda basis: basis.shape[1])
-    overlap = large.T @ small
+    overlap = adjoint(large) @ small
     # A cosine loses a small angle and a sine loses one near a right angle; together they lose none.
     angles = np.arctan2(svdvals(small - large @ overlap), svdvals(overlap)[::-1])
-    return np.asarray(angles, np.result_type(first, second))
+    return np.asarray(angles, np.result_type(first.real, second.real))
 
 
 def _finite(stack: Array, name: str, source: Any) -> Array:
@@ -98,9 +100,9 @@ def _finite(stack: Array, name: str, source: Any) -> Array:
 def _vectors_and_rank(stack: Array, rcond: float | None, *, full: bool) -> tuple[Array, Array, int]:
     """In float64, and in a unit where the singular values cannot overflow."""
     rtol = None if rcond is None else non_negative("rcond", rcond)
-    unit = normalising_factor(np.abs(stack).max(axis=(-2, -1), keepdims=True, initial=0))
-    u, s, vh = svd(np.multiply(stack, unit, dtype=float), full)
-    ranks = np.unique(counts_in_rank(s, stack.dtype, max(stack.shape[-2:]), rtol).sum(axis=-1))
+    u, s, vh = svd(widened(stack) * unit_of_items(stack), full)
+    counts = counts_in_rank(s, stack.real.dtype, max(stack.shape[-2:]), rtol)
+    ranks = np.unique(counts.sum(axis=-1))
     if len(ranks) > 1:
         raise ValueError(
             f"The matrices of the stack have ranks from {ranks[0]} to {ranks[-1]}, so their bases"

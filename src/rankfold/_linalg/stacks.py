@@ -10,21 +10,26 @@ from numpy.linalg import LinAlgError
 
 from .._common.arguments import choice
 from .._common.arrays import as_floats, require_finite
+from .._common.triangles import from_lower_triangle
 from .._common.types import Array
 
 
 def as_stack(data: Any, name: str, hermitian: bool = False) -> Array:
-    """With `hermitian`, the lower triangle stands for the whole, as in NumPy."""
-    stack = as_floats(data, name)
+    """Real or complex. With `hermitian`, the lower triangle stands for the whole, as in NumPy."""
+    stack = as_floats(data, name, False, True)
     if stack.ndim < 2:
         raise LinAlgError(
             f"{name} must be a matrix or a stack of them, but has shape {stack.shape}."
         )
     if hermitian:
-        if stack.shape[-1] != stack.shape[-2]:
-            raise LinAlgError(f"With hermitian=True, {name} must be square, not {stack.shape}.")
-        return np.where(np.tri(stack.shape[-1], dtype=bool), stack, stack.swapaxes(-1, -2))
+        require_square(stack.shape, f"With hermitian=True, {name}")
+        return from_lower_triangle(stack)
     return stack
+
+
+def require_square(shape: tuple[int, ...], subject: str) -> None:
+    if shape[-1] != shape[-2]:
+        raise LinAlgError(f"{subject} must be square, not {shape}.")
 
 
 def flattened(stack: Array) -> Array:

@@ -52,17 +52,20 @@ def svd(
 ) -> Any:
     """The singular value decomposition of a matrix, or of each in a stack.
 
-    The largest entry of each row of ``Vh`` is positive. Both factors are orthonormal at any rank.
+    The largest entry of each row of ``Vh`` is real and positive. Both factors are orthonormal at
+    any rank.
 
     Parameters
     ----------
     a : array-like of shape (..., m, n)
+        Real or complex.
     full_matrices : bool
         Whether U and Vh are square. Otherwise they have ``min(m, n)`` vectors.
     compute_uv : bool
         If false, only S is returned.
     hermitian : bool
-        Take ``a`` to be symmetric, and read only its lower triangle.
+        Take ``a`` to be Hermitian (symmetric, if real), and read only its lower triangle. Large
+        matrices then take the quicker solver of `eigh`.
     on_invalid : {"raise", "nan"}
         What a matrix with NaN or infinity gives.
 
@@ -75,7 +78,7 @@ def svd(
     stack = as_stack(a, "a", hermitian)
     nan = on_invalid != "raise" and gives_nan(on_invalid)
     try:
-        result = active.backend.svd(flattened(stack), full_matrices, compute_uv, nan)
+        result = active.backend.svd(flattened(stack), full_matrices, compute_uv, nan, hermitian)
     except active.backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
@@ -107,6 +110,7 @@ def pinv(
     hermitian: bool = False,
     *,
     rtol: Any = None,
+    damping: float = 0.0,
     out: Array | None = None,
     on_invalid: str = "raise",
 ) -> Array:
@@ -119,6 +123,9 @@ def pinv(
         Two names for one cut-off: singular values up to this times the largest count as zero. The
         default is ``eps(float64) * max(m, n)``; for float32, a value must also exceed
         ``2 * eps(float32) * norm(a, "fro")``.
+    damping : float
+        Each singular value s is inverted as ``s / (s**2 + damping**2)``, which keeps the result
+        bounded near a singularity. The default cut-off is then that of float64.
     hermitian, on_invalid
         As in `svd`.
     out : ndarray of shape (..., n, m), optional
@@ -128,23 +135,30 @@ def pinv(
     --------
     >>> rf.pinv([[3, 4]])
     array([[0.12], [0.16]])
+    >>> rf.pinv([[3, 4]], damping=5)
+    array([[0.06], [0.08]])
     """
     stack = as_stack(a, "a", hermitian)
     nan = on_invalid != "raise" and gives_nan(on_invalid)
     if rcond is not None or rtol is not None:
         rtol = _cut_off(stack, "rcond", rcond, rtol)
+    if damping != 0:
+        damping = non_negative("damping", damping)
     direct = None
     if out is not None:
         check_out(out, (*stack.shape[:-2], stack.shape[-1], stack.shape[-2]), stack.dtype)
-        if out.ndim <= 3 and out.flags.aligned and not np.may_share_memory(out, stack):
+        is_usable = out.ndim <= 3 and as_floats(out, "out", False, True) is out
+        if is_usable and not np.may_share_memory(out, stack):
             direct = out
     backend = active.backend
     try:
         if type(rtol) is np.ndarray:
             items = zip(flattened(stack), rtol, strict=True)
-            inverse = np.array([backend.pinv(item, cut, None, nan) for item, cut in items])
+            inverse = np.array(
+                [backend.pinv(item, cut, None, nan, hermitian, damping) for item, cut in items]
+            )
         else:
-            inverse = backend.pinv(flattened(stack), rtol, direct, nan)
+            inverse = backend.pinv(flattened(stack), rtol, direct, nan, hermitian, damping)
     except backend.NonFiniteInput:
         name_bad_entry(stack, "a", a)
         raise
@@ -177,13 +191,13 @@ def matrix_rank(
     >>> int(rf.matrix_rank([[1, 2], [2, 4]]))
     1
     """
-    stack = as_stack(np.atleast_2d(as_floats(a, "a")), "a", hermitian)
+    stack = as_stack(np.atleast_2d(as_floats(a, "a", keep_complex=True)), "a", hermitian)
     nan = gives_nan(on_invalid)
     cut = None if tol is None and rtol is None else _cut_off(stack, "tol", tol, rtol)
 
     def ranks_of(items: Array, cut: Any) -> Array:
         relative, absolute = (cut, 0.0) if tol is None else (0.0, cut)
-        return active.backend.matrix_rank(items, relative, absolute, nan)
+        return active.backend.matrix_rank(items, relative, absolute, nan, hermitian)
 
     try:
         if isinstance(cut, np.ndarray):

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._backend import active
 from .._common import arguments as check
-from .._common.arrays import require_finite
-from .._common.conventions import count_for_share
+from .._common.arrays import as_floats, as_matrix, is_sparse, require_finite
+from .._common.conventions import conventional_signs, count_for_share, under_sign_rule
 from .._common.errors import ConvergenceWarning, warn
 from .._common.public import public
+from .._common.triangles import adjoint
 from .._common.types import Array, Seed
 from .distances import distance, frobenius_norm
+from .embedding import embedded, independent_half, is_complex, joined
 from .operators import Operand, as_operand
+from .svd import svd
 
 
 @public
@@ -105,7 +108,7 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
     Parameters
     ----------
     a : array-like, SciPy sparse matrix or LinearOperator of shape (m, n)
-        The Frobenius error of an operator costs ``min(m, n)`` products with it.
+        Real or complex. The Frobenius error of an operator costs ``min(m, n)`` products with it.
     rank : int, optional
     energy : float, optional
         Instead of a rank: the share of the squared Frobenius norm to keep.
@@ -116,25 +119,54 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
     >>> best.rank, round(best.frobenius_error, 9), round(best.spectral_error, 9)
     (1, 5.0, 4.0)
     """
+    if isinstance(a, list | tuple):
+        a = as_floats(a, "a", keep_complex=True)
+    if is_complex(a):
+        return _complex_low_rank(a, rank, energy)
     operand = as_operand(a, "a")
-    matrix, dtype = operand.matrix, operand.dtype
-    most = min(matrix.shape)
+    return _as_type(_real_low_rank(operand, a, rank, energy, 1), operand.dtype)
+
+
+def _as_type(best: LowRank, dtype: np.dtype[Any]) -> LowRank:
+    u, s, vh = best.U.astype(dtype), best.S.astype(np.finfo(dtype).dtype), best.Vh.astype(dtype)
+    return replace(best, U=u, S=s, Vh=vh)
+
+
+def _real_low_rank(
+    operand: Operand, source: Any, rank: int | None, energy: float | None, copies: int
+) -> LowRank:
+    """In float64. Each value of the user's matrix is `copies` values of the operand."""
+    most = min(operand.matrix.shape)
     if (rank is None) == (energy is None):
         raise ValueError("Give either rank or energy.")
     if most == 0:
-        raise ValueError(f"a is empty: it has shape {matrix.shape}.")
+        raise ValueError(f"a is empty: it has shape {np.shape(source)}.")
     total = functools.cache(lambda: frobenius_norm(operand))
     if rank is None:
-        found, rank = _reaching(operand, a, check.fraction("energy", energy), total)
-    elif check.integer("rank", rank, least=0) <= most:
-        found = _leading(operand, a, min(int(rank) + 1, most))
+        found, kept = _reaching(operand, source, check.fraction("energy", energy), total, copies)
+    elif (kept := copies * check.integer("rank", rank, least=0)) <= most:
+        found = _leading(operand, source, min(kept + 1, most))
     else:
-        raise ValueError(f"rank={rank} must be at most {most}, the shorter side of a.")
-    u, s, vh = found.U[:, :rank], found.S[:rank], found.Vh[:rank]
-    errors = 0.0, 0.0
-    if rank < most:
-        errors = distance(operand, u, s, vh, total), float(found.S[rank])
-    return LowRank(u.astype(dtype), s.astype(dtype), vh.astype(dtype), *errors)
+        raise ValueError(f"rank={rank} must be at most {most // copies}, the shorter side of a.")
+    u, s, vh = found.U[:, :kept], found.S[:kept], found.Vh[:kept]
+    if kept == most:
+        return LowRank(u, s, vh, 0.0, 0.0)
+    return LowRank(u, s, vh, distance(operand, u, s, vh, total), float(found.S[kept]))
+
+
+def _complex_low_rank(a: Any, rank: int | None, energy: float | None) -> LowRank:
+    if not is_sparse(a) and not hasattr(a, "matvec"):
+        a = as_matrix(a, "a", keep_complex=True)
+        require_finite(a, "a")
+    operand = as_operand(embedded(a), "a")
+    real = _real_low_rank(operand, a, rank, energy, 2)
+    # The matrix takes each real right vector to its left one times its value, and combinations alike.
+    half = independent_half(real.Vh.T)
+    u, s, turn = svd(joined(real.U * real.S) @ half, False)
+    vh = turn @ adjoint(joined(real.Vh.T) @ half)
+    errors = real.frobenius_error / 2**0.5, real.spectral_error
+    best = LowRank(u * conventional_signs(vh).conj(), s, under_sign_rule(vh), *errors)
+    return _as_type(best, np.promote_types(operand.dtype, np.complex64))
 
 
 def _leading(
@@ -162,7 +194,7 @@ def _leading(
 
 
 def _reaching(
-    operand: Operand, source: Any, energy: float, norm: Callable[[], float]
+    operand: Operand, source: Any, energy: float, norm: Callable[[], float], copies: int
 ) -> tuple[TruncatedSVDResult, int]:
     """The rank that holds this share, and enough triplets to include the first one left out."""
     matrix, _, dtype = operand
@@ -173,6 +205,7 @@ def _reaching(
         return found, 0
     while True:
         rank = count_for_share(np.square(found.S / total), energy, dtype)
+        rank += -rank % copies
         if rank < len(found.S) or len(found.S) == most:
             return found, min(rank, most)
         found = _leading(operand, source, min(4 * len(found.S), most))

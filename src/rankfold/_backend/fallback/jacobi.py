@@ -8,7 +8,7 @@ from ..._common.conventions import EPS, SIGN_TIE, default_cut
 from ..._common.types import Array
 from .compiled import compiled
 
-_FLOOR = 1e-32
+FLOOR = 1e-32
 
 
 @compiled
@@ -28,26 +28,31 @@ def decompose(a: Array, work: Array, u: Array, s: Array, vh: Array) -> float:
             largest = max(largest, abs(work[j, i]))
         for i in range(count):
             work[j, length + i] = i == j
-    unit = 1.0
-    if not 1e-3 < largest < 1e9:
-        unit = math.ldexp(1.0, min(1000, -math.frexp(largest)[1]))
+    unit = unit_for(largest)
+    if unit != 1:
         work[:, :length] *= unit
     _orthogonalise(work, length)
 
     for j in range(count):
         s[j] = math.sqrt(_inner(work, j, j, length))
-        if s[j] > _FLOOR:
+        if s[j] > FLOOR:
             for i in range(length):
                 work[j, i] /= s[j]
         else:
             _complete(work, j, length)
         right, left = (0, length) if wide else (length, 0)
-        sign = _sign(work, j, right, a.shape[1])
+        sign = sign_of_row(work, j, right, a.shape[1])
         for i in range(a.shape[0]):
             u[i, j] = sign * work[j, left + i] + 0.0
         for i in range(a.shape[1]):
             vh[j, i] = sign * work[j, right + i] + 0.0
     return unit
+
+
+@compiled
+def unit_for(largest: float) -> float:
+    """A power of two that keeps the squares of a matrix with this largest entry in range."""
+    return 1.0 if 1e-3 < largest < 1e9 else math.ldexp(1.0, min(1000, -math.frexp(largest)[1]))
 
 
 _default_cut = compiled(default_cut)
@@ -90,7 +95,7 @@ def _orthogonalise(work: Array, length: int) -> None:
                     x, y = work[p, i], work[q, i]
                     pp, qq, pq = pp + x * x, qq + y * y, pq + x * y
                 half_gap, major, minor = (pp - qq) / 2, 1.0, 0.0
-                if min(pp, qq) > _FLOOR**2 and pq * pq > EPS**2 * (length + 1) * pp * qq:
+                if min(pp, qq) > FLOOR**2 and pq * pq > EPS**2 * (length + 1) * pp * qq:
                     lead = abs(half_gap) + math.sqrt(half_gap * half_gap + pq * pq)
                     inverse = 1 / math.sqrt(lead * lead + pq * pq)
                     major, minor = lead * inverse, pq * inverse
@@ -125,7 +130,7 @@ def _complete(work: Array, j: int, length: int) -> None:
 
 
 @compiled
-def _sign(work: Array, j: int, first: int, count: int) -> float:
+def sign_of_row(work: Array, j: int, first: int, count: int) -> float:
     largest = 0.0
     for i in range(first, first + count):
         largest = max(largest, abs(work[j, i]))

@@ -15,6 +15,9 @@ from . import NonFiniteInput
 # Given the leading values so far: how many are wanted, and each residual's relative tolerance.
 Goal: TypeAlias = "Callable[[Array], tuple[int, float]]"
 
+# So many steps of power iteration find a norm to within a factor of 2, for any size that fits.
+_NORM_PROBES, _NORM_STEPS = 4, 24
+
 
 class Iteration(NamedTuple):
     size: int
@@ -97,6 +100,22 @@ def iterate(scatter: Callable[[Array], Array], goal: Goal, settings: Iteration) 
             found = np.concatenate([found, stage[:, :ready]], axis=1)
             locked, fresh = np.concatenate([locked, vectors[:ready]]), vectors[ready:width]
             basis, images, width = basis[:0], images[:0], len(fresh)
+
+
+def largest_of_indefinite(a: Operator, count: int) -> tuple[Array, Array, Array, bool]:
+    """`iterate` needs a matrix with no negative values, so this adds twice its norm to them all."""
+    scaled, unit = normalised(a)
+    size, norm = a.shape[0], 0.0
+    probes = np.random.default_rng(0).standard_normal((_NORM_PROBES, size))
+    for _ in range(_NORM_STEPS):
+        probes = scaled.apply(probes / (np.linalg.norm(probes) or 1))
+        norm = float(np.linalg.norm(probes))
+    pairs = iterate(
+        lambda rows: scaled.apply(rows) + 2 * norm * rows,
+        lambda _: (count, 0.0),
+        Iteration(size, None, None, 0, 0),
+    )
+    return (pairs.values - 2 * norm) / unit, pairs.vectors, pairs.residuals / unit, pairs.converged
 
 
 def _orthonormal(rows: Array, basis: Array, rng: np.random.Generator) -> Array:

@@ -1,4 +1,4 @@
-"""The functions of a matrix or a stack, on LAPACK's SVD."""
+"""The functions of a matrix or a stack, on NumPy's LAPACK."""
 
 from __future__ import annotations
 
@@ -7,8 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from ..._common.conventions import conventional_signs, counts_in_rank, normalising_factor
+from ..._common.conventions import (
+    conventional_signs,
+    counts_in_rank,
+    under_sign_rule,
+    unit_of_items,
+)
 from ..._common.memory import require_memory
+from ..._common.triangles import adjoint, from_lower_triangle
 from ..._common.types import Array
 from . import NonFiniteInput
 from .least_squares import least_squares
@@ -17,41 +23,89 @@ _GRADED = 1e3
 
 
 class Stacks:
-    def factorise(self, a: Array, full: bool, with_vectors: bool) -> Any:
-        """The SVD of finite float64 items scaled to about 1, under the sign rule."""
+    def factorise(self, a: Array, full: bool, with_vectors: bool, hermitian: bool = False) -> Any:
+        """The SVD of finite items in double precision, scaled to about 1, under the sign rule."""
+        graded = _is_graded(a)
         if not with_vectors:
-            return np.linalg.svd(_longest_first(a)[0] if _is_graded(a) else a, compute_uv=False)
-        u, s, vh = _graded_svd(a, full) if _is_graded(a) else np.linalg.svd(a, full)
-        signs, left_signs = conventional_signs(vh), conventional_signs(u.swapaxes(-1, -2))
-        left_signs[..., : s.shape[-1]] = signs[..., : s.shape[-1]]
-        return u * left_signs[..., None, :] + 0.0, s, vh * signs[..., None] + 0.0
+            if graded:
+                return np.linalg.svd(_longest_first(a)[0], compute_uv=False)
+            return np.linalg.svd(a, compute_uv=False, hermitian=hermitian and a.size > 0)
+        if graded:
+            u, s, vh = _graded_svd(a, full)
+        else:
+            u, s, vh = _hermitian_svd(a) if hermitian else np.linalg.svd(a, full)
+        # Left vectors follow their right ones. Those without a partner obey the rule themselves.
+        k = s.shape[-1]
+        u[..., :k] *= conventional_signs(vh[..., :k, :]).conj()[..., None, :]
+        u[..., k:] = under_sign_rule(u[..., k:].swapaxes(-1, -2)).swapaxes(-1, -2)
+        return u + 0.0, s, under_sign_rule(vh)
 
-    def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool) -> Any:
+    def svd(
+        self, a: Array, full: bool, with_vectors: bool, nan: bool, hermitian: bool = False
+    ) -> Any:
         m, n = a.shape[-2:]
         require_room(a, with_vectors * (m * m + n * n if full else (m + n) * min(m, n)))
         scaled, unit, bad = _normalised(a, nan)
-        result = self.factorise(scaled, full, with_vectors)
+        result = self.factorise(scaled, full, with_vectors, hermitian)
         with np.errstate(over="ignore"):
-            if not with_vectors:
-                return _spoiled(result / unit, bad, a.dtype)
-            u, s, vh = result
-            return tuple(_spoiled(part, bad, a.dtype) for part in (u, s / unit, vh))
+            s = _spoiled((result[1] if with_vectors else result) / unit, bad, a.real.dtype)
+        if not with_vectors:
+            return s
+        return _spoiled(result[0], bad, a.dtype), s, _spoiled(result[2], bad, a.dtype)
 
-    def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool) -> Array:
+    def pinv(
+        self,
+        a: Array,
+        rtol: float | None,
+        out: Array | None,
+        nan: bool,
+        hermitian: bool,
+        damping: float,
+    ) -> Array:
         require_room(a, 2 * a.shape[-2] * a.shape[-1])
         scaled, unit, bad = _normalised(a, nan)
-        u, s, vh = self.factorise(scaled, False, True)
-        s = np.where(_counts(s, a, rtol), s, np.inf)
-        with np.errstate(over="ignore"):
-            inverse = (u / s[..., None, :] @ vh).swapaxes(-1, -2) * unit[..., None]
+        u, s, vh = self.factorise(scaled, False, True, hermitian)
+        counts = _counts(s, scaled if damping else a, rtol)
+        with np.errstate(all="ignore"):
+            # Damping far above the values would make the weights underflow, as in `pinv.cpp`.
+            dampings = np.minimum(damping * unit, np.finfo(float).max)
+            excess, lengths = np.maximum(1, dampings), np.hypot(s, dampings)
+            weights = np.where(counts, s / lengths * (excess / lengths), 0)
+            inverse = adjoint(u * weights[..., None, :] @ vh) * (unit / excess)[..., None]
             return _spoiled(inverse, bad, a.dtype)
 
-    def matrix_rank(self, a: Array, rtol: float | None, atol: float, nan: bool) -> Array:
+    def matrix_rank(
+        self, a: Array, rtol: float | None, atol: float, nan: bool, hermitian: bool
+    ) -> Array:
         require_room(a, 0)
         scaled, unit, bad = _normalised(a, nan)
-        s = self.factorise(scaled, False, False)
+        s = self.factorise(scaled, False, False, hermitian)
         with np.errstate(over="ignore"):
             return np.where(bad, -1, np.sum(_counts(s, a, rtol) & (s > atol * unit), axis=-1))
+
+    def eigh(self, a: Array, count: int, with_vectors: bool, nan: bool) -> Any:
+        size = a.shape[-1]
+        require_room(a, size * size * (1 + with_vectors))
+        scaled, unit, bad = _normalised(from_lower_triangle(a), nan)
+        found = np.linalg.eigh(scaled) if with_vectors else (np.linalg.eigvalsh(scaled),)
+        with np.errstate(over="ignore"):
+            values = _spoiled(found[0][..., size - count :] / unit, bad, a.real.dtype)
+        if not with_vectors:
+            return values
+        rows = under_sign_rule(found[-1][..., size - count :].swapaxes(-1, -2))
+        return values, _spoiled(rows.swapaxes(-1, -2), bad, a.dtype)
+
+    def polar(self, a: Array, rotation: bool, nan: bool) -> tuple[Array, Array]:
+        require_room(a, sum(a.shape[-2:]) * a.shape[-1])
+        scaled, unit, bad = _normalised(a, nan)
+        u, s, vh = self.svd(scaled, False, True, False)
+        if rotation:
+            signs = np.linalg.slogdet(u @ vh)[0][..., None]
+            s[..., -1:] *= signs
+            u[..., -1:] *= signs[..., None]
+        with np.errstate(over="ignore"):
+            p = from_lower_triangle(adjoint(vh) * s[..., None, :] @ vh) / unit[..., None]
+            return _spoiled(u @ vh, bad, a.dtype), _spoiled(p, bad, a.dtype)
 
     def batch_pca(self, x: Array, k: int, nan: bool) -> tuple[Array, ...]:
         require_room(x, 2 * x.shape[-2] * x.shape[-1])
@@ -81,20 +135,29 @@ class Stacks:
 
 
 def require_room(a: Array, results: int) -> None:
-    """For a float64 copy of the stack, and twice the `results` entries of each item."""
-    require_memory(8 * (a.size + 2 * math.prod(a.shape[:-2]) * results))
+    """For a copy of the stack in double precision, and twice the `results` entries of each item."""
+    entry_bytes = 16 if np.iscomplexobj(a) else 8
+    require_memory(entry_bytes * (a.size + 2 * math.prod(a.shape[:-2]) * results))
 
 
 def _normalised(a: Array, nan: bool) -> tuple[Array, Array, Array]:
     """Each item times a unit that brings it near 1, and which were not finite, and are now zero."""
-    largest = np.abs(a).max(axis=(-2, -1), initial=0)
-    bad, unit = ~np.isfinite(largest), np.asarray(normalising_factor(largest))[..., None]
-    scaled = np.multiply(a, unit[..., None], dtype=float, order="C")
-    if bad.any():
-        if not nan:
-            raise NonFiniteInput
-        scaled[bad] = 0
-    return scaled, unit, bad
+    unit = unit_of_items(a)
+    bad = np.isnan(unit[..., 0, 0])
+    if bad.any() and not nan:
+        raise NonFiniteInput
+    with np.errstate(invalid="ignore"):
+        scaled = np.multiply(a, unit, dtype=np.promote_types(a.dtype, float), order="C")
+    scaled[bad] = 0
+    return scaled, unit[..., 0], bad
+
+
+def _hermitian_svd(a: Array) -> tuple[Array, Array, Array]:
+    values, vectors = np.linalg.eigh(a)
+    order = np.argsort(-np.abs(values), axis=-1, kind="stable")
+    values = np.take_along_axis(values, order, -1)
+    vectors = np.take_along_axis(vectors, order[..., None, :], -1)
+    return vectors * np.copysign(1, values)[..., None, :], np.abs(values), adjoint(vectors)
 
 
 def _is_graded(a: Array) -> bool:
@@ -123,7 +186,7 @@ def _graded_svd(a: Array, full: bool) -> tuple[Array, Array, Array]:
 
 
 def _counts(s: Array, a: Array, rtol: float | None) -> Array:
-    return counts_in_rank(s, a.dtype, max(a.shape[-2:]), rtol)
+    return counts_in_rank(s, a.real.dtype, max(a.shape[-2:]), rtol)
 
 
 def _spoiled(results: Array, bad: Array, dtype: np.dtype[Any]) -> Array:

@@ -15,6 +15,7 @@ from . import NonFiniteInput, power
 from .compiled import compiled
 from .jacobi import decompose, invert
 from .stacks import require_room
+from .symmetric_jacobi import diagonalise
 from .with_numpy import NumpyBackend
 
 _LONGEST_SIDE = 12
@@ -53,10 +54,12 @@ class NumbaBackend(NumpyBackend):
         _frame(block, shift, factor, framed)
         return shift, factor, framed
 
-    def svd(self, a: Array, full: bool, with_vectors: bool, nan: bool) -> Any:
+    def svd(
+        self, a: Array, full: bool, with_vectors: bool, nan: bool, hermitian: bool = False
+    ) -> Any:
         m, n = a.shape[-2:]
         if not _is_small(a) or (full and with_vectors and m != n):
-            return super().svd(a, full, with_vectors, nan)
+            return super().svd(a, full, with_vectors, nan, hermitian)
         k = min(m, n)
         require_room(a, m * n)
         parts = [np.empty((*a.shape[:-2], *shape)) for shape in ((m, k), (k,), (k, n))]
@@ -67,15 +70,38 @@ class NumbaBackend(NumpyBackend):
             u, s, vh = (part.astype(a.dtype, copy=False) for part in parts)
         return (u, s, vh) if with_vectors else s
 
-    def pinv(self, a: Array, rtol: float | None, out: Array | None, nan: bool) -> Array:
-        if not _is_small(a):
-            return super().pinv(a, rtol, out, nan)
+    def pinv(
+        self,
+        a: Array,
+        rtol: float | None,
+        out: Array | None,
+        nan: bool,
+        hermitian: bool,
+        damping: float,
+    ) -> Array:
+        if not _is_small(a) or damping:
+            return super().pinv(a, rtol, out, nan, hermitian, damping)
         require_room(a, a.shape[-2] * a.shape[-1] // 2)
         stack, (m, n) = _as_stack(a), a.shape[-2:]
         inverse = np.empty((len(stack), n, m), a.dtype)
         if not _pinv_stack(stack, -1.0 if rtol is None else float(rtol), inverse) and not nan:
             raise NonFiniteInput
         return inverse if a.ndim == 3 else inverse[0]
+
+    def eigh(self, a: Array, count: int, with_vectors: bool, nan: bool) -> Any:
+        if not _is_small(a):
+            return super().eigh(a, count, with_vectors, nan)
+        require_room(a, a.shape[-1] ** 2)
+        stack = _as_stack(a)
+        values, vectors = np.empty(stack.shape[:-1]), np.empty(stack.shape)
+        if not _eigh_stack(stack, values, vectors) and not nan:
+            raise NonFiniteInput
+        with np.errstate(over="ignore"):
+            values, vectors = (
+                np.ascontiguousarray(part.reshape(shape)[..., -count:], a.dtype)
+                for part, shape in ((values, a.shape[:-1]), (vectors, a.shape))
+            )
+        return (values, vectors) if with_vectors else values
 
     def try_project_row(
         self,
@@ -106,7 +132,7 @@ class NumbaBackend(NumpyBackend):
 
 
 def _is_small(a: Array) -> bool:
-    return a.size > 0 and max(a.shape[-2:]) <= _LONGEST_SIDE
+    return a.size > 0 and a.dtype.kind == "f" and max(a.shape[-2:]) <= _LONGEST_SIDE
 
 
 def _as_stack(a: Array) -> Array:
@@ -136,6 +162,15 @@ def _pinv_stack(a: Array, rtol: float, inverse: Array) -> bool:
             inverse[i], finite = np.nan, False
         else:
             invert(u, s, vh, unit, rtol, inverse[i])
+    return finite
+
+
+@compiled
+def _eigh_stack(a: Array, values: Array, vectors: Array) -> bool:
+    work, finite = np.empty((2, a.shape[1], a.shape[1])), True
+    for i in range(len(a)):
+        if not diagonalise(a[i], work, values[i], vectors[i]):
+            values[i], vectors[i], finite = np.nan, np.nan, False
     return finite
 
 

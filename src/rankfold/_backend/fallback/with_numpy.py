@@ -102,6 +102,9 @@ class NumpyBackend(Stacks):
         values, vectors = np.linalg.eigh(symmetric)
         return values[::-1][:count], vectors.T[::-1][:count].copy()
 
+    def operator_eigenpairs(self, a: Operator, k: int) -> tuple[Array, Array, Array, bool]:
+        return krylov.largest_of_indefinite(a, k)
+
     def power_iteration(
         self, a: Array | Operator, k: int, x0: Array | None, tol: float, max_iter: int, seed: int
     ) -> tuple[Array, Array, Array, Array, bool]:
