@@ -53,6 +53,13 @@ def _spectrum(name):
     return lambda rng, m, n: with_singular_values(rng, m, n, SPECTRA[name](min(m, n)))
 
 
+def glued(size):
+    """Copies of Wilkinson's tridiagonal matrix, weakly joined. Its values come in tight clusters."""
+    places = np.arange(size)
+    couplings = np.where(places[1:] % 21 == 0, 1e-8, 1)
+    return np.diag(np.abs(places % 21 - 10.0)) + np.diag(couplings, 1) + np.diag(couplings, -1)
+
+
 KINDS = {
     "gaussian": lambda rng, m, n: rng.standard_normal((m, n)),
     "zero": lambda rng, m, n: np.zeros((m, n)),
@@ -62,7 +69,58 @@ KINDS = {
     "sparse_integers": lambda rng, m, n: np.trunc(0.7 * rng.standard_normal((m, n))),
     "graded_columns": lambda rng, m, n: rng.standard_normal((m, n)) * np.logspace(-90, 0, n),
     "triangular_kahan": lambda rng, m, n: kahan(max(m, n))[:m, :n],
+    "glued": lambda rng, m, n: glued(max(m, n))[:m, :n],
 } | {name: _spectrum(name) for name in ("repeated", "clustered", "graded", "rank_deficient")}
+
+
+def complex_noise(rng, *shape):
+    return rng.standard_normal((*shape, 2)).view(complex)[..., 0]
+
+
+def made_complex(rng, a):
+    """The same singular values and grading: phases on each line, and neighbouring rows mixed."""
+    rows, columns = (np.exp(6j * rng.random(side)) for side in a.shape)
+    a = a * columns
+    first, second = a[:-1:2].copy(), a[1::2].copy()
+    a[:-1:2], a[1::2] = 0.6 * first + 0.8j * second, 0.8j * first + 0.6 * second
+    return rows[:, None] * a
+
+
+def _with_eigenvalues(values):
+    def make(rng, size):
+        vectors = orthonormal(rng, size, size)
+        return vectors * values(size) @ vectors.T
+
+    return make
+
+
+def _graded_symmetric(rng, size):
+    units = rng.permutation(np.logspace(-40, 0, size))
+    return units[:, None] * rng.standard_normal((size, size)) * units
+
+
+_SYMMETRIC = {
+    "gaussian": lambda rng, n: rng.standard_normal((n, n)),
+    "zero": lambda rng, n: np.zeros((n, n)),
+    "constant": lambda rng, n: np.full((n, n), -0.7),
+    "identity": lambda rng, n: np.eye(n),
+    "exchange": lambda rng, n: np.eye(n)[::-1],
+    "glued": lambda rng, n: glued(n),
+    "graded_entries": _graded_symmetric,
+    "opposite_pairs": _with_eigenvalues(lambda n: (1 + np.arange(n) // 2) * (-1) ** np.arange(n)),
+} | {
+    name: _with_eigenvalues(SPECTRA[name])
+    for name in ("repeated", "clustered", "graded", "rank_deficient")
+}
+HERMITIAN_KINDS = list(_SYMMETRIC)
+
+
+def hermitian(rng, kind, size, dtype=float):
+    a = _SYMMETRIC[kind](rng, size)
+    if np.dtype(dtype).kind == "c":
+        turn = made_complex(rng, np.eye(size))
+        a = turn @ (a + a.T) @ turn.conj().T
+    return ((a + a.conj().T) / 2).astype(dtype)
 
 
 def _unaligned(a):

@@ -59,7 +59,8 @@ def angles(a, b):
 def follows_sign_rule(rows):
     magnitudes = np.abs(rows)
     deciding = np.argmax(magnitudes >= magnitudes.max(-1, keepdims=True) * (1 - 1e-6), -1)
-    return bool(np.all(np.take_along_axis(rows, deciding[..., None], -1) > 0))
+    entries = np.take_along_axis(rows, deciding[..., None], -1)
+    return bool(np.all(entries.real > 0) and np.all(entries.imag == 0))
 
 
 def assert_exact_and_honest(model, X, weights=None):

@@ -1,27 +1,13 @@
 import numpy as np
 import pytest
+from factorisations import assert_is_svd
 from numpy.testing import assert_allclose, assert_array_equal
 
-import oracle
 import rankfold as rf
 from matrices import KINDS, LAYOUTS, with_singular_values
 
 SMALL = [(1, 1), (1, 5), (2, 2), (3, 3), (7, 6), (6, 7), (40, 3), (13, 12), (20, 31)]
 LARGER = [(1, 70), (33, 33), (49, 32), (70, 55), (55, 70), (300, 17), (60, 190), (140, 140)]
-
-
-def assert_is_svd(a, u, s, vh):
-    """Reconstruction, orthogonality, order and sign, for a matrix or a stack."""
-    assert u.dtype == s.dtype == vh.dtype == a.dtype
-    rounding = np.finfo(a.dtype).eps * (30 + 12 * np.sqrt(max(a.shape[-2:])))
-    unit = np.maximum(s[..., :1, None], np.finfo(a.dtype).tiny).astype(float)
-    a, s, u, vh = a / unit, s / unit[..., 0], u.astype(float), vh.astype(float)
-    k = s.shape[-1]
-    assert np.abs(u[..., :k] * s[..., None, :] @ vh[..., :k, :] - a).max() <= rounding
-    assert np.abs(u.swapaxes(-1, -2) @ u - np.eye(u.shape[-1])).max() <= rounding
-    assert np.abs(vh @ vh.swapaxes(-1, -2) - np.eye(vh.shape[-2])).max() <= rounding
-    assert np.all(np.diff(s, append=0) <= 0)
-    assert oracle.follows_sign_rule(vh)
 
 
 @pytest.mark.parametrize("shape", SMALL + LARGER)
@@ -127,7 +113,6 @@ def test_a_bad_item_is_named_or_spoils_only_itself(name, shape, bad, rng):
     ("call", "message"),
     [
         (lambda: rf.svd([1, 2]), "matrix or a stack"),
-        (lambda: rf.svd([[1j]]), "Complex"),
         (lambda: rf.svd([[1, 2]], hermitian=True), "square"),
         (lambda: rf.svd([[1]], on_invalid="skip"), "on_invalid"),
         (lambda: rf.svd(np.full((2, 3, 1, 1), [[[1]], [[1]], [[np.nan]]])), r"item \(0, 2\)"),
