@@ -150,7 +150,8 @@ py::tuple bound_polar(py::handle matrices, bool rotation, bool nan) {
   });
 }
 
-py::tuple bound_lstsq(py::handle matrices, py::handle sides, py::handle rcond, bool nan) {
+py::tuple bound_lstsq(py::handle matrices, py::handle sides, py::handle rcond, bool nan,
+                      bool with_values, bool is_single) {
   const LstsqOptions options{optional_of<double>(rcond), policy(nan)};
   return by_precision(matrices, [&](auto entry) -> py::tuple {
     const auto a = stack_of<const decltype(entry)>(matrices);
@@ -164,13 +165,20 @@ py::tuple bound_lstsq(py::handle matrices, py::handle sides, py::handle rcond, b
     const Stack<double> solutions = row_major(entries_of<double>(x), a.count, n, k);
     const auto is_noise = std::make_unique<bool[]>(a.count * n);
     const LstsqDetails<double> details{entries_of<double>(sums), entries_of<Index>(ranks),
-                                       entries_of<double>(s), is_noise.get()};
-    run_on(a, [&] { lstsq(a, b, solutions, options, details); }, 40 * m * n * k);
+                                       with_values ? entries_of<double>(s) : nullptr,
+                                       is_noise.get()};
+    const auto solve = [&] {
+      if constexpr (std::is_same_v<decltype(entry), double>) {
+        if (is_single) return lstsq_of_widened(a, b, solutions, options, details);
+      }
+      lstsq(a, b, solutions, options, details);
+    };
+    run_on(a, solve, 40 * m * n * k);
     py::list noise_columns;
-    for (Index entry = 0; entry < a.count * n; ++entry) {
-      if (is_noise[entry]) noise_columns.append(entry % n);
+    for (Index i = 0; i < a.count * n; ++i) {
+      if (is_noise[i]) noise_columns.append(i % n);
     }
-    return py::make_tuple(x, sums, ranks, s, noise_columns);
+    return py::make_tuple(x, sums, ranks, with_values ? py::object(s) : py::none(), noise_columns);
   });
 }
 

@@ -20,7 +20,8 @@ template <class T>
 struct LstsqDetails {
   T* residuals = nullptr;  ///< the sum of squares of each column of b - a x
   Index* ranks = nullptr;
-  T* singular_values = nullptr;  ///< min(m, n) of `a` as given
+  /// min(m, n) of `a` as given. Without them, a well-conditioned problem needs only QR.
+  T* singular_values = nullptr;
   /// n flags. Without `rcond`, a column that is tiny beside the others and explains nothing may be
   /// mere rounding. It is kept and flagged here; if this is null, it is dropped.
   bool* noise_columns = nullptr;

@@ -246,10 +246,20 @@ class Backend(Protocol):
 
     def polar(self, a: Array, rotation: bool, nan: bool, /) -> tuple[Array, Array]: ...
 
-    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool, /) -> tuple[Any, ...]:
-        """`(x, residuals, rank, s)` in float64, and a list of the columns that may be noise.
+    def lstsq(
+        self,
+        a: Array,
+        b: Array,
+        rcond: float | None,
+        nan: bool,
+        with_values: bool,
+        is_single: bool,
+        /,
+    ) -> tuple[Any, ...]:
+        """`(x, residuals, rank, s or None)` in float64, and a list of columns that may be noise.
 
-        `b` is float64 and has the dimensions of `a`.
+        `b` is float64 and has the dimensions of `a`. With `is_single`, the entries of `a` came from
+        float32 ones, whose rank rule applies.
         """
 
     def batch_pca(self, x: Array, k: int, nan: bool, /) -> tuple[Array, ...]:

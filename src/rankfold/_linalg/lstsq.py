@@ -3,29 +3,50 @@
 from __future__ import annotations
 
 from numbers import Real
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._backend import active
 from .._common.arguments import non_negative
-from .._common.arrays import as_floats
+from .._common.arrays import as_floats, widened
 from .._common.conventions import EPS
 from .._common.errors import warn
 from .._common.public import public
 from .._common.types import Array
+from .embedding import embedded, joined, split
 from .stacks import as_stack, flattened, gives_nan, like_input, name_bad_entry, restacked
+
+
+class _Settings(NamedTuple):
+    """The last arguments of a back end's `lstsq`."""
+
+    rcond: float | None
+    nan: bool
+    with_values: bool
+    is_single: bool
 
 
 @public
 def lstsq(
-    a: Any, b: Any, rcond: float | None = None, *, on_invalid: str = "raise"
-) -> tuple[Array, Array, Any, Array]:
-    """The shortest x that minimises ``norm(b - a @ x)``, refined in double-double arithmetic.
+    a: Any,
+    b: Any,
+    rcond: float | None = None,
+    *,
+    weights: Any = None,
+    ridge: float = 0.0,
+    singular_values: bool = True,
+    on_invalid: str = "raise",
+) -> tuple[Array, Array, Any, Any]:
+    """The shortest x that minimises ``sum(weights * abs(b - a @ x)**2) + ridge * sum(abs(x)**2)``.
+
+    It is refined in double-double arithmetic. Among many right-hand sides, those that float64
+    settles to ten digits in every coefficient stop there.
 
     Parameters
     ----------
     a : array-like of shape (..., m, n)
+        Real or complex, as is ``b``.
     b : array-like of shape (..., m) or (..., m, k)
         It holds vectors if it is 1-D or has one dimension fewer than ``a``. Leading axes broadcast.
     rcond : float, optional
@@ -33,6 +54,12 @@ def lstsq(
         eps. By default the rank rule is applied to ``a`` with columns of unit norm, so that a small
         unit does not erase a column. One that is as small as rounding noise and explains nothing is
         then named in a warning.
+    weights : array-like of shape (m,) or (..., m), optional
+        One for each row, finite and not negative: the inverse variances of the entries of ``b``.
+    ridge : float
+        The penalty on every coefficient, an intercept's included.
+    singular_values : bool
+        If false, ``s`` is None, and a well-conditioned problem needs only a QR factorisation.
     on_invalid : {"raise", "nan"}
         What a problem with NaN or infinity gives. With "nan" its rank is -1.
 
@@ -40,10 +67,13 @@ def lstsq(
     -------
     x : ndarray of shape (..., n) or (..., n, k)
     residuals : ndarray of shape (..., k), with k = 1 for vectors
-        Sums of squares. For a single matrix it is empty unless ``rank == n < m``, as in NumPy.
+        Weighted sums of squares, without the penalty. For a single matrix it is empty unless
+        ``rank == n < m``, as in NumPy.
     rank : int, or ndarray of shape (...)
+        With a ridge, this and ``rcond`` belong to the penalised problem, whose rank is ``min(m, n)``
+        unless the ridge is lost in rounding.
     s : ndarray of shape (..., min(m, n))
-        The singular values of ``a`` as given.
+        The singular values of ``a``, with each row times the square root of its weight.
 
     Examples
     --------
@@ -51,18 +81,25 @@ def lstsq(
     >>> x, residuals
     (array([0.5, 2.5]), array([1.5]))
     """
-    matrices, given = as_stack(a, "a"), as_floats(b, "b")
+    matrices, given = as_stack(a, "a"), as_floats(b, "b", False, True)
     m, n = matrices.shape[-2:]
     vectors = given.ndim in (1, matrices.ndim - 1)
     sides = given[..., None] if vectors else given
     if sides.ndim < 2 or sides.shape[-2] != m:
         raise np.linalg.LinAlgError(f"b must have the {m} rows of a, but has shape {given.shape}.")
-    stack, sides = _broadcast(matrices, sides.astype(float, copy=False))
+    stack, sides = _broadcast(matrices, widened(sides))
     if rcond is not None:
         rcond = EPS if isinstance(rcond, Real) and rcond < 0 else non_negative("rcond", rcond)
-    nan = gives_nan(on_invalid)
+    is_single = matrices.dtype.char in "fF"
+    settings = _Settings(rcond, gives_nan(on_invalid), bool(singular_values), is_single)
+    if weights is not None:
+        roots = _roots_of_weights(weights, stack.shape[:-1])
+        with np.errstate(invalid="ignore"):
+            stack, sides = stack * roots, sides * roots
+    if ridge != 0:
+        ridge = non_negative("ridge", ridge)
     try:
-        found = active.backend.lstsq(flattened(stack), flattened(sides), rcond, nan)
+        found = _solve(flattened(stack), flattened(sides), ridge, settings)
     except active.backend.NonFiniteInput:
         name_bad_entry(matrices, "a", a)
         name_bad_entry(given, "b", b)
@@ -71,15 +108,67 @@ def lstsq(
     if noise_columns:
         _warn_of_noise(sorted(set(noise_columns)))
     if stack.ndim > 2:
-        x, residuals, rank, s = (restacked(part, stack) for part in (x, residuals, rank, s))
+        x, residuals, rank = (restacked(part, stack) for part in (x, residuals, rank))
+        s = None if s is None else restacked(s, stack)
     elif not int(rank) == n < m:
         residuals = residuals[:0]
-    if matrices.dtype == given.dtype == np.float32:
+    if is_single and given.dtype.char in "fF":
         with np.errstate(over="ignore"):
-            x, residuals, s = (part.astype(np.float32) for part in (x, residuals, s))
+            x, residuals = x.astype(np.result_type(matrices, given)), residuals.astype(np.float32)
+            s = None if s is None else s.astype(np.float32)
     if given is not b and stack.ndim == 2 and not vectors:
         x, residuals = like_input(x, b), like_input(residuals, b)
     return x[..., 0] if vectors else x, residuals, rank[()], s
+
+
+def _roots_of_weights(weights: Any, rows: tuple[int, ...]) -> Array:
+    """In float64, as a column for each item."""
+    given = as_floats(weights, "weights")
+    try:
+        np.broadcast_to(given, rows)
+    except ValueError:
+        raise ValueError(
+            f"weights must have one entry for each of the {rows[-1]} rows, but has shape"
+            f" {given.shape}."
+        ) from None
+    for bad in given[~(given >= 0) | np.isinf(given)][:1]:
+        raise ValueError(f"weights must be finite and not negative, but one is {bad}.")
+    return np.sqrt(given, dtype=float)[..., None]
+
+
+def _solve(a: Array, b: Array, ridge: float, settings: _Settings) -> tuple[Any, ...]:
+    """What a back end's `lstsq` gives, for complex and penalised problems too."""
+    if a.dtype.kind == "c":
+        x, sums, rank, s, noise = _solve(embedded(a), split(b), ridge, settings)
+        s = None if s is None else s[..., ::2].copy()
+        return joined(x), sums, np.where(rank < 0, -1, (rank + 1) // 2), s, [j // 2 for j in noise]
+    if b.dtype.kind == "c":
+        x, sums, *others = _solve(a, np.ascontiguousarray(b).view(float), ridge, settings)
+        return x.view(complex), sums[..., ::2] + sums[..., 1::2], *others
+    if ridge:
+        return _with_ridge(a, b, ridge, settings)
+    return active.backend.lstsq(a, b, *settings)
+
+
+def _with_ridge(a: Array, b: Array, ridge: float, settings: _Settings) -> tuple[Any, ...]:
+    """With d = sqrt(ridge), x is the least-squares solution of [a; d I] x = [b; 0].
+
+    For a wide matrix there is a smaller system: (x, r / d) is the shortest solution of [a, d I].
+    """
+    *items, m, n = a.shape
+    side, root = min(m, n), ridge**0.5
+    penalty = np.broadcast_to(root * np.eye(side), (*items, side, side))
+    inner = settings._replace(with_values=False)
+    if m < n:
+        both, _, rank, _, _ = active.backend.lstsq(np.concatenate([a, penalty], -1), b, *inner)
+        x, residuals = both[..., :n, :].copy(), root * both[..., n:, :]
+    else:
+        sides = np.concatenate([b, np.zeros((*items, n, b.shape[-1]))], -2)
+        x, _, rank, _, _ = active.backend.lstsq(np.concatenate([a, penalty], -2), sides, *inner)
+        residuals = b - a @ x
+    s = active.backend.svd(widened(a), False, False, True) if settings.with_values else None
+    with np.errstate(over="ignore"):
+        return x, np.square(residuals).sum(axis=-2), rank, s, []
 
 
 def _warn_of_noise(columns: list[int]) -> None:

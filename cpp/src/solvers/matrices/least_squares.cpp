@@ -4,6 +4,7 @@
 #include "dense/products.hpp"
 #include "dense/reductions/triangular_factor.hpp"
 #include "dense/svd.hpp"
+#include "dense/triangular_solve.hpp"
 #include "solvers/conventions.hpp"
 #include "solvers/matrices/noise_columns.hpp"
 #include "solvers/matrices/refinement.hpp"
@@ -19,6 +20,7 @@ constexpr double kLeewayOfShortest = 1e3;
 
 struct Problem {
   const Table& a;
+  Precision input;
   const Matrix& b;          // one right-hand side in each row, of norm about 1
   Values norms;             // of the columns; zero for one that is dropped
   std::vector<Index> tiny;  // the columns that may be rounding noise
@@ -34,27 +36,12 @@ struct ScaledSolution {
   bool has_plain_rank = true;
 };
 
-// g = (R'R)^-1 g. Returns the norm of R^-T g.
-double solve_normal(const Matrix& r, double* g) {
-  const Index n = r.rows();
-  double squares = 0;
-  for (Index i = 0; i < n; ++i) {
-    const double entry = g[i] /= r(i, i);
-    squares += entry * entry;
-    for (Index j = i + 1; j < n; ++j) g[j] -= entry * r(i, j);
-  }
-  for (Index i = n - 1; i >= 0; --i) {
-    g[i] = (g[i] - dot(r.row(i) + i + 1, g + i + 1, n - i - 1)) / r(i, i);
-  }
-  return std::sqrt(squares);
-}
-
 // `tall` is A times `factors` or, for an under-determined system, its transpose. r is its
 // triangular factor, with values s.
 ScaledSolution of_full_rank(const Problem& problem, const Table& tall, Values factors,
-                            const Matrix& r, const Values& s) {
-  const auto correct = [&](double* g) { return solve_normal(r, g); };
-  const NormalSolver solver{correct, s.front(), s.back()};
+                            const Matrix& r, ExtremeValues s) {
+  const auto correct = [&](Span g, double* norms) { solve_normal(r, g, norms); };
+  const NormalSolver solver{correct, s.largest, s.smallest};
   const Index k = problem.b.rows(), rank = tall.cols();
   Matrix y(k, rank);
   if (problem.a.rows() < problem.a.cols()) {
@@ -66,7 +53,7 @@ ScaledSolution of_full_rank(const Problem& problem, const Table& tall, Values fa
   for (const Index j : problem.tiny) {
     Values axis(rank);
     axis[j] = 1;
-    spreads.push_back(solve_normal(r, axis.data()));
+    solve_normal(r, row_major(axis.data(), 1, rank), &spreads.emplace_back());
   }
   return {std::move(y), std::move(residuals), rank, std::move(factors), std::move(spreads)};
 }
@@ -87,7 +74,7 @@ double misfit_of(const Problem& problem, const ScaledSolution& solution, Index s
 bool take_better(const Problem& problem, ScaledSolution& kept, const ScaledSolution& other,
                  double leeway = 1) {
   const double rounding = 16 * rounding_level(problem.a.rows());
-  const double margin = 1 + allowed_error(problem.a.precision());
+  const double margin = 1 + allowed_error(problem.input);
   Index taken = 0;
   for (Index i = 0; i < kept.y.rows(); ++i) {
     const double ours = misfit_of(problem, kept, i, 1 / leeway),
@@ -111,7 +98,7 @@ ScaledSolution of_any_rank(const Problem& problem, const Values& factors, const 
   Values judged = factors, inverse_trims = trims;
   for (Index j = 0; j < n; ++j) judged[j] *= trims[j], inverse_trims[j] = 1 / trims[j];
   const DenseSvd svd = thin_svd(ScaledTable(problem.a, judged).table());
-  const double rtol = rcond ? *rcond : default_rtol(problem.a.precision(), m, n, svd.s.data());
+  const double rtol = rcond ? *rcond : default_rtol(problem.input, m, n, svd.s.data());
   const Index rank = rank_of(svd.s.data(), count_of(svd.s), rtol);
   ScaledSolution result{Matrix(k, n), Values(k), rank, factors, {}};
   for (Index i = 0; i < k; ++i) result.residuals[i] = dot(b.row(i), b.row(i), b.cols());
@@ -132,11 +119,11 @@ ScaledSolution of_any_rank(const Problem& problem, const Values& factors, const 
   }
   const ScaledTable exact(problem.a, factors);
   const auto refine_along = [&](const Matrix& moves, const Matrix& y) {
-    const auto correct = [&](double* g) {
-      const Matrix misfit = Matrix::uninitialised(1, rank);
-      dot_rows(row_major(g, 1, n), steps, misfit);
-      multiply(misfit, moves, row_major(g, 1, n));
-      return norm(misfit.row(0), rank);
+    const auto correct = [&](Span g, double* norms) {
+      const Matrix misfit = Matrix::uninitialised(g.rows, rank);
+      dot_rows(g, steps, misfit);
+      multiply(misfit, moves, g);
+      for (Index i = 0; i < g.rows; ++i) norms[i] = norm(misfit.row(i), rank);
     };
     return refine(exact.table(), {correct, largest, smallest}, {b, {}, y, {}});
   };
@@ -163,14 +150,23 @@ ScaledSolution of_any_rank(const Problem& problem, const Values& factors, const 
 }
 
 // Whether refinement with the triangular factor converges, and no value is cut.
-bool is_clearly_full_rank(const Values& s, Index rows, double rtol) {
-  return s.back() > std::max(rtol, 100 * rounding_level(rows)) * s.front();
+bool is_clearly_full_rank(ExtremeValues s, Index rows, double rtol) {
+  return s.smallest > std::max(rtol, 100 * rounding_level(rows)) * s.largest;
+}
+
+ExtremeValues extremes_of(const Values& s) { return {s.front(), s.back()}; }
+
+// Bounds, if they show the rank to be full by that test, and otherwise the values themselves.
+ExtremeValues extremes_for_rank(const Matrix& r, Index rows, double rtol) {
+  const ExtremeValues bounds = bounds_on_values(r);
+  if (is_clearly_full_rank(bounds, rows, rtol)) return bounds;
+  return extremes_of(thin_svd(r, Vectors::none).s);
 }
 
 // The most that the rank rule cuts from any matrix of this shape and type.
-double highest_rtol(const Table& a) {
-  const double frobenius = std::sqrt(double(std::min(a.rows(), a.cols())));
-  return default_rtol(a.precision(), a.rows(), a.cols(), frobenius);
+double highest_rtol(const Problem& problem) {
+  const Index m = problem.a.rows(), n = problem.a.cols();
+  return default_rtol(problem.input, m, n, std::sqrt(double(std::min(m, n))));
 }
 
 // A cut-off below rounding keeps values that may be real or may be noise. The fit decides.
@@ -201,8 +197,9 @@ ScaledSolution with_unit_columns(const Problem& problem, const Matrix& r, double
   if (a.rows() >= n && *std::max_element(gains.begin(), gains.end()) < kMostGain) {
     const Matrix scaled(r.span());
     scale_columns(scaled, gains);
-    const Values s = thin_svd(scaled, Vectors::none).s;
-    if (is_clearly_full_rank(s, a.rows(), 2 * highest_rtol(a))) {  // the trims are within 2
+    const double rtol = 2 * highest_rtol(problem);  // the trims are within 2
+    const ExtremeValues s = extremes_for_rank(scaled, a.rows(), rtol);
+    if (is_clearly_full_rank(s, a.rows(), rtol)) {
       return of_full_rank(problem, ScaledTable(a, factors).table(), factors, scaled, s);
     }
   }
@@ -231,7 +228,7 @@ std::vector<Index> noise_columns(const Problem& problem, const ScaledSolution& s
     bool is_idle = true, weighs = false;
     for (Index i = 0; i < k; ++i) {
       is_idle &= explains_nothing(std::abs(solution.y(i, j)) / solution.spreads[t],
-                                  solution.residuals[i], spare_rows, problem.a.precision());
+                                  solution.residuals[i], spare_rows, problem.input);
       weighs |= size(i, j) > kNegligibleCoefficient * largest[i];
     }
     if (is_idle && weighs) found.push_back(j);
@@ -242,7 +239,8 @@ std::vector<Index> noise_columns(const Problem& problem, const ScaledSolution& s
 }  // namespace
 
 std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
-                                          std::optional<double> rcond, NoiseColumns noise) {
+                                          const LeastSquaresRequest& request) {
+  const std::optional<double> rcond = request.rcond;
   const Index m = a.rows(), n = a.cols(), k = b.cols();
   const Table raw_tall = m < n ? a.transposed() : a;
   const std::optional<double> unit = working_unit(raw_tall);
@@ -258,14 +256,16 @@ std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
 
   const ScaledTable tall(raw_tall, *unit);
   const Matrix r = triangular_factor(tall.table());
-  Values s = thin_svd(r, Vectors::none).s;
+  Problem problem{a, request.input, sides, {}, {}};
   // Giving the columns unit norm raises the condition number by at most sqrt(n).
-  bool is_full = is_clearly_full_rank(s, m, rcond.value_or(std::sqrt(double(n)) * highest_rtol(a)));
-  Problem problem{a, sides, {}, {}};
+  const double rtol = rcond.value_or(std::sqrt(double(n)) * highest_rtol(problem));
+  Values values = request.with_values ? thin_svd(r, Vectors::none).s : Values{};
+  const ExtremeValues s = request.with_values ? extremes_of(values) : extremes_for_rank(r, m, rtol);
+  bool is_full = is_clearly_full_rank(s, m, rtol);
   // No column of a tall matrix is shorter than its smallest value, or longer than its largest.
-  if (!is_full || kUnequalUnits * s.back() < s.front()) {
+  if (!is_full || kUnequalUnits * s.smallest < s.largest) {
     problem.norms = *column_norms(a);
-    if (!rcond) problem.tiny = tiny_columns(a, problem.norms);
+    if (!rcond) problem.tiny = tiny_columns(a, problem.norms, problem.input);
     // The shortest solution is refined in the norm of x, which overlooks the entries that long
     // columns multiply.
     if (m < n && !rcond && has_unequal_units(problem.norms)) is_full = false;
@@ -274,7 +274,7 @@ std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
                           : rcond ? with_cut_off(problem, *unit, *rcond)
                                   : with_unit_columns(problem, r, *unit);
   std::vector<Index> named = noise_columns(problem, scaled);
-  if (noise == NoiseColumns::drop && !named.empty()) {
+  if (request.noise == NoiseColumns::drop && !named.empty()) {
     for (const Index j : std::exchange(named, {})) problem.norms[j] = 0;
     scaled = with_unit_columns(problem, r, *unit);
   }
@@ -287,9 +287,9 @@ std::optional<LeastSquares> least_squares(const Table& a, const Table& b,
     }
     scaled.residuals[i] = scaled.residuals[i] / b_units[i] / b_units[i];
   }
-  for (double& value : s) value /= *unit;
-  return LeastSquares{std::move(scaled.y), std::move(scaled.residuals), scaled.rank, std::move(s),
-                      std::move(named)};
+  for (double& value : values) value /= *unit;
+  return LeastSquares{std::move(scaled.y), std::move(scaled.residuals), scaled.rank,
+                      std::move(values), std::move(named)};
 }
 
 }  // namespace rankfold

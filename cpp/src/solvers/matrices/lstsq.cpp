@@ -3,6 +3,7 @@
 
 #include "runtime/require.hpp"
 #include "solvers/matrices/least_squares.hpp"
+#include "solvers/matrices/stacked.hpp"
 #include "solvers/stacks.hpp"
 
 namespace rankfold {
@@ -10,14 +11,16 @@ namespace {
 
 template <class A, class T>
 void solve_all(Stack<const A> a, Stack<const T> b, Stack<T> x, const LstsqOptions& options,
-               const LstsqDetails<T>& details) {
+               const LstsqDetails<T>& details, Precision input = kPrecision<A>) {
   const Index m = a.first.rows, n = a.first.cols, k = b.first.cols, values = std::min(m, n);
   require(has_shape(b, a.count, m, k) && has_shape(x, a.count, n, k),
           "For an m x n matrix, b must be m x k and x must be n x k, for each item.");
   require(options.rcond.value_or(0) >= 0, "rcond must not be negative.");
   const auto noise = details.noise_columns ? NoiseColumns::keep_and_name : NoiseColumns::drop;
+  const LeastSquaresRequest request{options.rcond, noise, details.singular_values != nullptr,
+                                    input};
   for_each_item({m, n, 0, 0}, a.count, [&](Index item) {
-    std::optional<LeastSquares> found = least_squares(a[item], b[item], options.rcond, noise);
+    std::optional<LeastSquares> found = least_squares(a[item], b[item], request);
     if (!found) {
       refuse_if_asked(a, item, options.on_invalid);
       refuse_if_asked(b, item, options.on_invalid);
@@ -52,6 +55,11 @@ void lstsq(Stack<const float> a, Stack<const double> b, Stack<double> x,
 void lstsq(Stack<const double> a, Stack<const double> b, Stack<double> x,
            const LstsqOptions& options, const LstsqDetails<double>& details) {
   solve_all(a, b, x, options, details);
+}
+
+void lstsq_of_widened(Stack<const double> a, Stack<const double> b, Stack<double> x,
+                      const LstsqOptions& options, const LstsqDetails<double>& details) {
+  solve_all(a, b, x, options, details, Precision::float32);
 }
 
 }  // namespace rankfold

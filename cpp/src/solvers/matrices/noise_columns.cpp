@@ -7,9 +7,9 @@ namespace rankfold {
 namespace {
 
 // The rounding of a computed zero grows with its argument, which often counts the rows.
-double tiny_ratio(const Table& a) {
+double tiny_ratio(const Table& a, Precision input) {
   constexpr double kRoundingsPerRow = 100, kLeastRows = 100, kMost = 1e-9, kOfFloat32 = 3e-5;
-  if (a.precision() == Precision::float32) return kOfFloat32;
+  if (input == Precision::float32) return kOfFloat32;
   const double rows = std::max(double(std::max(a.rows(), a.cols())), kLeastRows);
   return std::min(kRoundingsPerRow * kEpsilon * rows, kMost);
 }
@@ -24,8 +24,8 @@ bool has_one_size(const double* entries, Index count) {
 
 }  // namespace
 
-std::vector<Index> tiny_columns(const Table& a, const Values& norms) {
-  const double tiny = tiny_ratio(a) * *std::max_element(norms.begin(), norms.end());
+std::vector<Index> tiny_columns(const Table& a, const Values& norms, Precision input) {
+  const double tiny = tiny_ratio(a, input) * *std::max_element(norms.begin(), norms.end());
   std::vector<Index> found;
   for (Index j = 0; j < a.cols(); ++j) {
     if (norms[j] > 0 && norms[j] < tiny) found.push_back(j);

@@ -3,12 +3,20 @@
 #include <numeric>
 
 #include "dense/exact_residual.hpp"
+#include "dense/products.hpp"
+#include "dense/scalars.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
 namespace {
 
 constexpr int kMostSteps = 40;
+
+constexpr Index kMostSeparateSides = 8;
+constexpr int kMostPlainSteps = 3;
+// A step is negligible below this share of each coefficient. One under kLeastShare of the largest
+// may well be zero, and counts as that size.
+constexpr double kSettledStep = 1e-10, kLeastShare = 1e-4;
 
 const double* row_or_null(ConstSpan rows, Index i) { return rows.rows > 0 ? rows.row(i) : nullptr; }
 
@@ -17,6 +25,72 @@ double smallest_entry(const double* y, Index count) {
   const auto [least, most] = std::minmax_element(
       y, y + count, [](double p, double q) { return std::abs(p) < std::abs(q); });
   return std::max(std::abs(*least), 1e-8 * std::abs(*most));
+}
+
+bool is_negligible(const double* step, const double* y, Index count) {
+  const double least = kLeastShare * largest_magnitude(row_major(y, 1, count));
+  for (Index j = 0; j < count; ++j) {
+    if (!(std::abs(step[j]) <= kSettledStep * std::max(std::abs(y[j]), least))) return false;
+  }
+  return true;
+}
+
+// One pass in float64 for g = A'r - c, and the sums of squares of r = b - A y.
+Values plain_residuals(const Table& a, const AugmentedSystem& system, const Matrix& g) {
+  constexpr Index kBlockRows = 128, kLeastChunkRows = 4 * kBlockRows, kMostChunks = 64;
+  const Index k = g.rows(), n = g.cols(),
+              chunks = count_parts(a.rows(), kLeastChunkRows, kMostChunks);
+  const bool starts_at_zero = largest_magnitude(system.y) == 0;
+  const Team team(chunks, 4 * double(a.rows()) * double(n) * double(k));
+  std::vector<Matrix> sums(team.size());  // g, and the squares as one more column
+  Values squares(k);
+  assign(g.span(), [&](Index i, Index j) { return system.c.rows > 0 ? -system.c(i, j) : 0; });
+  team.run_and_merge(
+      [&](Index task, int member) {
+        const Matrix& own = sums[member] = Matrix(k, n + 1);
+        const Matrix block = Matrix::uninitialised(kBlockRows, n), room(k, kBlockRows);
+        const Range chunk = a.all_rows().part(task, chunks, 8);
+        for (Index start = chunk.first; start < chunk.end(); start += kBlockRows) {
+          const Range rows = chunk.from(start, kBlockRows);
+          a.pack(rows, a.all_cols(), block.row(0), block.stride());
+          const ConstSpan part = block.row_range(0, rows.count);
+          const Span r = room.block(0, 0, k, rows.count);
+          system.b.rows > 0 ? copy(system.b.col_range(start, rows.count), r) : fill(r, 0);
+          if (!starts_at_zero) multiply(system.y, part.transposed(), r, Update::subtract);
+          multiply(r, part, own.block(0, 0, k, n), Update::add);
+          for (Index i = 0; i < k; ++i) own(i, n) += dot(r.row(i), r.row(i), r.cols);
+          if (system.r.rows > 0) copy(r, system.r.col_range(start, rows.count));
+        }
+      },
+      [&](Index, int member) {
+        add_into(g, sums[member]);
+        for (Index i = 0; i < k; ++i) squares[i] += sums[member](i, n);
+      });
+  return squares;
+}
+
+// Returns the sides that are not done.
+std::vector<Index> refine_in_block(const Table& a, const NormalSolver& solver,
+                                   const AugmentedSystem& system, Values& squares) {
+  const Index k = system.y.rows, n = a.cols();
+  const Matrix steps = Matrix::uninitialised(k, n);
+  Values errors(k), last_errors(k, HUGE_VAL);
+  std::vector<Index> open;
+  for (int pass = 0; pass < kMostPlainSteps && (pass == 0 || !open.empty()); ++pass) {
+    squares = plain_residuals(a, system, steps);
+    solver.correct(steps, errors.data());
+    open.clear();
+    for (Index i = 0; i < k; ++i) {
+      const bool is_done = is_negligible(steps.row(i), system.y.row(i), n);
+      if (!is_done) open.push_back(i);
+      if (!is_done && !(errors[i] < last_errors[i])) continue;
+      last_errors[i] = errors[i];
+      add_into(system.y.row_range(i, 1), steps.row_range(i, 1));
+      squares[i] = std::max(0.0, squares[i] - errors[i] * errors[i]);
+    }
+  }
+  if (system.r.rows > 0) multiply(steps, a.transposed(), system.r, Update::subtract);
+  return open;
 }
 
 }  // namespace
@@ -32,7 +106,8 @@ Values refine(const Table& a, const NormalSolver& solver, const AugmentedSystem&
   // Returns whether another pass is needed. `error` is the distance of r from its exact value.
   const auto step = [&](Index i, double residual_squares) {
     double* y = system.y.row(i);
-    const double error = solver.correct(g.row(i));
+    double error;
+    solver.correct(g.row_range(i, 1), &error);
     const auto add = [&](const double* change, double sign) {
       for (Index j = 0; j < n; ++j) add_exactly(y[j], low(i, j), sign * change[j]);
     };
@@ -54,6 +129,7 @@ Values refine(const Table& a, const NormalSolver& solver, const AugmentedSystem&
 
   std::vector<Index> open(k);
   std::iota(open.begin(), open.end(), 0);
+  if (k > kMostSeparateSides && can_converge) open = refine_in_block(a, solver, system, squares);
   std::vector<Residual> jobs;
   for (int pass = 0; pass < kMostSteps && !open.empty(); ++pass) {
     jobs.clear();

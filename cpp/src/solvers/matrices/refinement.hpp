@@ -5,6 +5,10 @@
 // Bjorck refines y and r in working precision, with the Q of a QR factorisation. Here both are held
 // in double-double, so that g = A'r - c is exact enough to correct y by (A'A)^-1 g. That gains the
 // same factor eps cond(A) at each step, in one pass and with no Q.
+//
+// Double-double costs ten times as much as a matrix product. So many right-hand sides first take
+// the same steps in float64, as one block. Rounding then sets a floor under the steps, and a side
+// whose step is negligible even so is done.
 #pragma once
 
 #include "dense/table.hpp"
@@ -13,9 +17,9 @@
 namespace rankfold {
 
 struct NormalSolver {
-  // Turns g into about (A'A)^-1 g, and returns the norm of A times that.
-  FunctionRef<double(double* g)> correct;
-  double largest, smallest;  // singular values
+  // Turns each row g into about (A'A)^-1 g, and writes the norm of A times that.
+  FunctionRef<void(Span g, double* norms)> correct;
+  double largest, smallest;  // singular values, or bounds on them
 };
 
 // Each matrix has one row per right-hand side. `b`, `c` and `r` have none if zero or not wanted.

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dense/given_svd.hpp"
+#include "rankfold/lstsq.hpp"
 #include "rankfold/svd.hpp"
 
 namespace rankfold {
@@ -22,7 +23,11 @@ struct Stacked {
                    OnInvalid on_invalid);
 };
 
-// Compiles one of those for every type of entry.
+// `lstsq` for a matrix that was computed from float entries, and so takes their rank rule.
+void lstsq_of_widened(Stack<const double> a, Stack<const double> b, Stack<double> x,
+                      const LstsqOptions& options, const LstsqDetails<double>& details);
+
+// Compiles a member of Stacked for every type of entry.
 #define RANKFOLD_FOR_EVERY_ENTRY(define) \
   define(float) define(double) define(std::complex<float>) define(std::complex<double>)
 

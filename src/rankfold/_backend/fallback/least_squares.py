@@ -43,7 +43,9 @@ class _Solution(NamedTuple):
     has_plain_rank: bool
 
 
-def least_squares(a: Array, b: Array, rcond: float | None) -> tuple[Array, Array, int, list[int]]:
+def least_squares(
+    a: Array, b: Array, rcond: float | None, dtype: np.dtype[Any]
+) -> tuple[Array, Array, int, list[int]]:
     """The solutions, their residual sums of squares, the rank, and columns that may be noise."""
     live = np.flatnonzero(a.any(axis=0))
     a_units = normalising_factor(np.abs(a).max(axis=0, initial=0)[live])
@@ -52,7 +54,7 @@ def least_squares(a: Array, b: Array, rcond: float | None) -> tuple[Array, Array
     norms = np.linalg.norm(scaled, axis=0)
     given = a_units.min(initial=np.inf) / a_units  # restores the ratios of the columns
     problem = _Problem(
-        scaled, np.multiply(b, b_units, order="C"), norms * given, a.dtype, max(a.shape)
+        scaled, np.multiply(b, b_units, order="C"), norms * given, dtype, max(a.shape)
     )
     noise = live[:0]
     with np.errstate(all="ignore"):
@@ -93,10 +95,9 @@ def _solve(
     passes = _MOST_PASSES if EPS * s[0] < smallest / 4 else 1
 
     def along(*routes: Array) -> _Solution:
-        y, squares = routes[0].T @ (u[:, :rank].T @ b), np.empty(b.shape[1])
-        for i, side in enumerate(b.T):
-            for moves in routes:
-                y[:, i], squares[i] = refined(a, side, y[:, i].copy(), steps, moves, passes)
+        y = routes[0].T @ (u[:, :rank].T @ b)
+        for moves in routes:
+            y, squares = refined(a, b, y, steps, moves, passes)
         is_plain = cut <= rounding and smallest > _PLAIN_VALUE * s[0]
         return _Solution(y, squares, rank, np.linalg.norm(steps, axis=0), bool(is_plain))
 

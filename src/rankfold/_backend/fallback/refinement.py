@@ -6,8 +6,28 @@ import numpy as np
 
 from ..._common.types import Array
 
+_MOST_SEPARATE_SIDES = 8
+_SETTLED_STEP, _LEAST_SHARE = 1e-10, 1e-4
+
 
 def refined(
+    a: Array, b: Array, x: Array, steps: Array, moves: Array, passes: int
+) -> tuple[Array, Array]:
+    """The solution for each column of `b`, and its residual sum of squares."""
+    x, squares, settled = x.copy(), np.empty(b.shape[1]), np.zeros(b.shape[1], bool)
+    if b.shape[1] > _MOST_SEPARATE_SIDES and passes > 1:
+        residuals = b - a @ x
+        change = moves.T @ (steps @ (a.T @ residuals))
+        sizes = np.maximum(np.abs(x), _LEAST_SHARE * np.abs(x).max(axis=0))
+        settled = np.all(np.abs(change) <= _SETTLED_STEP * sizes, axis=0)
+        x[:, settled] += change[:, settled]
+        squares = np.square(residuals).sum(axis=0)
+    for i in np.flatnonzero(~settled):
+        x[:, i], squares[i] = _in_double_double(a, b[:, i], x[:, i].copy(), steps, moves, passes)
+    return x, squares
+
+
+def _in_double_double(
     a: Array, b: Array, x: Array, steps: Array, moves: Array, passes: int
 ) -> tuple[Array, float]:
     low, best, best_error = np.zeros_like(x), (x, float(b @ b)), np.inf

@@ -119,19 +119,23 @@ class Stacks:
             parts = x[..., 0, :] + offset[..., 0, :], variances, vh[..., :k, :]
             return tuple(_spoiled(part, bad, x.dtype) for part in parts)
 
-    def lstsq(self, a: Array, b: Array, rcond: float | None, nan: bool) -> tuple[Any, ...]:
+    def lstsq(
+        self, a: Array, b: Array, rcond: float | None, nan: bool, with_values: bool, is_single: bool
+    ) -> tuple[Any, ...]:
         items, (m, n), k = a.shape[:-2], a.shape[-2:], b.shape[-1]
         require_memory(8 * (math.prod(items) * n * k + 4 * m * n))
         x, sums, s = (np.full((*items, *shape), np.nan) for shape in ((n, k), (k,), (min(m, n),)))
         ranks, noise_columns = np.full(items, -1), []
+        dtype = np.dtype(np.float32 if is_single else float)
         for i in np.ndindex(items):
             if np.isfinite(a[i]).all() and np.isfinite(b[i]).all():
-                x[i], sums[i], ranks[i], noise = least_squares(a[i], b[i], rcond)
+                x[i], sums[i], ranks[i], noise = least_squares(a[i], b[i], rcond, dtype)
                 noise_columns += noise
-                s[i] = self.svd(a[i].astype(float), False, False, False)
+                if with_values:
+                    s[i] = self.svd(a[i].astype(float), False, False, False)
             elif not nan:
                 raise NonFiniteInput
-        return x, sums, ranks, s, noise_columns
+        return x, sums, ranks, s if with_values else None, noise_columns
 
 
 def require_room(a: Array, results: int) -> None:
