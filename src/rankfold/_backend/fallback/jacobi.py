@@ -59,14 +59,21 @@ _default_cut = compiled(default_cut)
 
 
 @compiled
+def cut_off(s: Array, rtol: float, is_float32: bool, longer_side: int) -> float:
+    """A singular value counts when it exceeds this. A negative `rtol` selects the rank rule."""
+    if not len(s):
+        return 0.0
+    squares = 0.0
+    for value in s:
+        squares += value * value
+    by_rule = _default_cut(s[0], math.sqrt(squares), is_float32, longer_side)
+    return float(by_rule if rtol < 0 else rtol * s[0])
+
+
+@compiled
 def invert(u: Array, s: Array, vh: Array, unit: float, rtol: float, inverse: Array) -> None:
     """A negative `rtol` selects the rank rule, for a matrix of the type of `inverse`."""
-    cut = rtol * s[0] if len(s) else 0.0
-    if rtol < 0 and len(s):
-        squares = 0.0
-        for value in s:
-            squares += value * value
-        cut = _default_cut(s[0], math.sqrt(squares), inverse.itemsize == 4, max(inverse.shape))
+    cut = cut_off(s, rtol, inverse.itemsize == 4, max(inverse.shape))
     for i in range(inverse.shape[0]):
         for j in range(inverse.shape[1]):
             total = 0.0
