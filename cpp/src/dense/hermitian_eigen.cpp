@@ -2,10 +2,13 @@
 
 #include "dense/libraries/eigen.hpp"
 #include "dense/reductions/complex_tridiagonalisation.hpp"
+#include "dense/reductions/two_stages.hpp"
 #include "dense/symmetric_eigen.hpp"
 
 namespace rankfold {
 namespace {
+
+const Index kLeastSymmetricForBand = 1000;  // a measured crossover
 
 // Eigen takes over if an iteration stalls.
 Eigenpairs pairs_of(const Tridiagonal& t, Index count) {
@@ -27,7 +30,10 @@ Eigenpairs hermitian_eigenpairs(Matrix parts, Index count, bool with_vectors) {
   const Index size = parts.rows();
   if (parts.cols() == size) {
     if (with_vectors) return largest_eigenpairs(parts, count);
-    return {largest_eigenvalues(Tridiagonalisation(parts, 1).tridiagonal(), count), {}};
+    const Tridiagonal t = size >= kLeastSymmetricForBand
+                              ? tridiagonal_through_band(std::move(parts))
+                              : Tridiagonalisation(parts, 1).tridiagonal();
+    return {largest_eigenvalues(t, count), {}};
   }
   const ComplexTridiagonalisation reduction(std::move(parts));
   if (!with_vectors) return {largest_eigenvalues(reduction.tridiagonal(), count), {}};

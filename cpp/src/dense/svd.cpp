@@ -12,6 +12,7 @@
 #include "dense/products.hpp"
 #include "dense/reductions/bidiagonalisation.hpp"
 #include "dense/reductions/complex_bidiagonalisation.hpp"
+#include "dense/reductions/two_stages.hpp"
 #include "dense/tall_svd.hpp"
 #include "runtime/require.hpp"
 
@@ -33,6 +34,8 @@ std::atomic<SvdMethod>& svd_method() {
 
 // From here the triangular factor saves time.
 bool is_tall(Index m, Index n) { return 2 * m >= (n <= 128 ? 3 : 5) * n; }
+
+const Index kLeastForBand = 500;  // a measured crossover
 
 // For a complex matrix, the real problem that makes it short has twice the columns.
 constexpr Index kTallComplex = 8;
@@ -75,7 +78,13 @@ template <class Reduction, class S>
 void by_bidiagonal(Matrix transpose, const SvdViewOf<S>& into) {
   const Index n = transpose.rows(), m = transpose.cols() / kParts<S>, count = into.u.cols;
   const Grading grading = grading_of(transpose, kParts<S>);
-  if (grading.matters()) transpose = sorted(transpose, grading);
+  if (grading.matters()) {
+    transpose = sorted(transpose, grading);
+  } else if (kParts<S> == 1 && count + into.vh.rows == 0 && n >= kLeastForBand) {
+    const Values values = svd_of_reduced(bidiagonal_through_band(std::move(transpose)), {}, {});
+    std::copy(values.begin(), values.end(), into.s);
+    return;
+  }
   const Reduction reduction(std::move(transpose));
   const Matrix u(count, m * kParts<S>), v = uninitialised_parts<S>(into.vh.rows, n);
   Values values = svd_of_reduced(reduction.bidiagonal(), v.block(0, 0, v.rows(), n),

@@ -2,6 +2,7 @@
 #include "kernels/kernels.hpp"
 
 #include "kernels/bidiagonal_sweep.hpp"
+#include "kernels/bulge.hpp"
 #include "kernels/column_totals.hpp"
 #include "kernels/complex_jacobi.hpp"
 #include "kernels/dots.hpp"
@@ -40,6 +41,7 @@ const Kernels RANKFOLD_KERNEL_SET = {
     pack<std::int8_t, double>,
     symmetric_sweep,
     bidiagonal_sweep,
+    chase_bulge,
     add_mirrored_products,
     secular_roots,
     secular_weights,

@@ -148,6 +148,18 @@ struct BidiagonalSweep {
   double *column, *y;
 };
 
+// One step down a band matrix, at the block of kBand rows and columns that starts at `corner` on
+// the diagonal. A reflection is its vector and then tau. `waiting` is the last step's left one,
+// which has yet to reach the block above, and is null at a sweep's first step.
+constexpr Index kBand = 24;
+struct Bulge {
+  double* corner;
+  Index stride;
+  const double* waiting;
+  double* left;
+  bool is_symmetric;
+};
+
 // The roots s of 1 + sum z_i^2 / (d_i^2 - s^2), as s^2 = origin^2 + offset. The d ascend, and are
 // padded with a vector of copies of the last. Each kernel fills one vector of results.
 struct Secular {
@@ -251,6 +263,7 @@ struct Kernels {
   // These two give the part of y that comes from a range of rows, which starts on a whole block.
   void (*symmetric_sweep)(const SymmetricSweep&, Index first_row, Index end_row);
   void (*bidiagonal_sweep)(const BidiagonalSweep&, Index first_row, Index end_row);
+  void (*chase_bulge)(const Bulge&);
   void (*add_mirrored_products)(const MirroredTile&, Lookahead&);
   bool (*secular_roots)(const Secular&, Index first);  // false if the iteration stalls
   void (*secular_weights)(const Secular&, Index first);

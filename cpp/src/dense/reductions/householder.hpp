@@ -1,23 +1,13 @@
 // Householder reflections H = I - tau v v', on data scaled to about 1.
 #pragma once
 
-#include <cmath>
-
 #include "dense/matrix.hpp"
+#include "kernels/reflection.hpp"
 
 namespace rankfold {
 
-// With v = (1, scale * tail), H takes (head, tail) to (image, 0).
-struct Reflection {
-  double image, tau, scale;
-};
-
-inline Reflection reflection(double head, double tail_squares) {
-  // Such a tail is far below rounding, and working on it would lead into slow subnormal numbers.
-  if (tail_squares < 1e-200) return {head, 0, 0};
-  const double image = -std::copysign(std::sqrt(head * head + tail_squares), head);
-  return {image, (image - head) / image, 1 / (head - image)};
-}
+using kernels::Reflection;
+using kernels::reflection;
 
 // Replaces x by the v of the reflection that takes it onto its last axis.
 Reflection reflect_onto_last(double* x, Index count);
