@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "dense/grading.hpp"
+#include "dense/gram_svd.hpp"
 #include "dense/hermitian_eigen.hpp"
 
 namespace rankfold {
@@ -50,7 +51,8 @@ std::optional<double> decompose_given(const Table& a, Symmetry symmetry, const S
     Matrix whole = scaled.table().to_matrix();
     if (by_eigenpairs(whole, into)) return unit;
   }
-  decompose(scaled.table(), into);
+  const bool may_square = a.precision() == Precision::float32 && uses_own_svd();
+  if (!may_square || !svd_through_gram(scaled.table(), into)) decompose(scaled.table(), into);
   return unit;
 }
 

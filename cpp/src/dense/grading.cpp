@@ -19,11 +19,7 @@ constexpr double kTiniestValue = 1e-130;
 constexpr int kHalvings = 9 + 52;
 
 std::vector<Index> ascending(const Values& sizes) {
-  double least = HUGE_VAL, most = 0;
-  for (const double size : sizes) {
-    if (size > 0) least = std::min(least, size), most = std::max(most, size);
-  }
-  if (most <= kGraded * least) return {};
+  if (!is_graded(sizes)) return {};
   std::vector<Index> order(sizes.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
@@ -42,6 +38,14 @@ std::vector<Index> order_of_parts(const std::vector<Index>& order, Index count) 
 }
 
 }  // namespace
+
+bool is_graded(const Values& lengths) {
+  double least = HUGE_VAL, most = 0;
+  for (const double length : lengths) {
+    if (length > 0) least = std::min(least, length), most = std::max(most, length);
+  }
+  return most > kGraded * least;
+}
 
 Grading grading_of(const Matrix& a, Index parts) {
   Values of_rows(a.rows()), of_parts(a.cols()), of_cols(a.cols() / parts);

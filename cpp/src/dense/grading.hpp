@@ -17,6 +17,9 @@ struct Grading {
   bool matters() const { return !rows.empty() || !cols.empty(); }
 };
 
+// Whether lines of these lengths are that unequal.
+bool is_graded(const Values& lengths);
+
 // An entry has this many parts. The functions below take complex matrices as their parts too.
 Grading grading_of(const Matrix& a, Index parts);
 

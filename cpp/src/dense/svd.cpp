@@ -126,7 +126,7 @@ void decompose(const Table& a, const SvdView& into) {
   if (n == 0) return copy(Matrix::identity(shape.left), into.u);
   if (JacobiBatch<double>::suits(shape, 1)) return by_jacobi<double>(a.to_matrix(), shape, into);
   if (is_tall(m, n)) return tall_svd(a, into);
-  if (svd_method() != SvdMethod::own) return by_library(a.to_matrix(), into);
+  if (!uses_own_svd()) return by_library(a.to_matrix(), into);
   by_bidiagonal<Bidiagonalisation>(a.transposed().to_matrix(), into);
 }
 
@@ -141,6 +141,8 @@ void decompose(View<const Complex> a, const SvdViewOf<Complex>& into) {
 }
 
 void set_svd_method(SvdMethod method) { svd_method() = method; }
+
+bool uses_own_svd() { return svd_method() == SvdMethod::own; }
 
 bool svd_may_call_lapack() { return svd_method() == SvdMethod::lapack; }
 

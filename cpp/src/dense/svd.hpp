@@ -45,6 +45,8 @@ void decompose(View<const Complex> a, const SvdViewOf<Complex>& into);
 enum class SvdMethod { own, lapack, eigen };
 void set_svd_method(SvdMethod method);
 
+bool uses_own_svd();
+
 // The host's LAPACK must not be called on the pool's threads.
 bool svd_may_call_lapack();
 

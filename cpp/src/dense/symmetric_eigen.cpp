@@ -50,6 +50,12 @@ Values SymmetricEigensolver::values(Index count) {
   return leading;
 }
 
+Index SymmetricEigensolver::count_above(double bound) const {
+  if (reduction_) return count_eigenvalues_above(reduction_->tridiagonal(), bound * factor_);
+  return std::count_if(solved_.values.begin(), solved_.values.end(),
+                       [&](double value) { return value > bound; });
+}
+
 Eigenpairs SymmetricEigensolver::pairs(Index count) {
   const Index size = matrix_.rows, with_next = std::min(count + 1, size);
   if (!reduction_) return {values(with_next), Matrix(solved_.vectors.row_range(0, count))};

@@ -16,6 +16,9 @@ class SymmetricEigensolver {
   // The largest, in descending order.
   Values values(Index count);
 
+  // How many values exceed the bound.
+  Index count_above(double bound) const;
+
   // With the next value too, if there is one.
   Eigenpairs pairs(Index count);
 

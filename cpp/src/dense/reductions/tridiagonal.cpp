@@ -133,15 +133,32 @@ struct ShiftedRoot {
   double shift = -HUGE_VAL;
 };
 
+// As the Sturm counts take them.
+Values squared_couplings(const Tridiagonal& t) {
+  Values squares(t.couplings.size());
+  for (Index i = 1; i < count_of(squares); ++i) {
+    squares[i] = std::max(t.couplings[i] * t.couplings[i], 1e-280);
+  }
+  return squares;
+}
+
 }  // namespace
+
+Index count_eigenvalues_above(const Tridiagonal& t, double bound) {
+  const Index size = count_of(t.diagonal);
+  double shifts[kernels::kSturmShifts], below[kernels::kSturmShifts];
+  std::fill_n(shifts, kernels::kSturmShifts, bound);
+  kernels::active().count_below(t.diagonal.data(), squared_couplings(t).data(), size, shifts,
+                                below);
+  return size - Index(below[0]);
+}
 
 void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values) {
   constexpr int kShifts = kernels::kSturmShifts, kHalvings = 56;
   const Index size = count_of(t.diagonal), known = count_of(values);
   if (count <= known) return;
   values.resize(known + round_up(count - known, kShifts));
-  Values squares(size);
-  for (Index i = 1; i < size; ++i) squares[i] = std::max(t.couplings[i] * t.couplings[i], 1e-280);
+  const Values squares = squared_couplings(t);
   const double bound = norm_bound(t);
   const Team team(divide_up(count - known, kShifts),
                   60.0 * kHalvings * double(size * (count - known)));

@@ -19,6 +19,8 @@ struct Eigenpairs {
   Matrix vectors;  // of the leading values
 };
 
+Index count_eigenvalues_above(const Tridiagonal& t, double bound);
+
 // Goes on, by bisection, until `values` holds at least the `count` largest, in descending order.
 void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values);
 
