@@ -1,6 +1,6 @@
 """What a factorisation must satisfy, for a real or complex matrix or a stack.
 
-The bounds grow with the square root of the size. So they are well within LAPACK's test ratios, which
+The bounds grow with the square root of the size. So they are within LAPACK's test ratios, which
 allow 30 eps times the size.
 """
 

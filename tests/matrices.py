@@ -54,7 +54,7 @@ def _spectrum(name):
 
 
 def glued(size):
-    """Copies of Wilkinson's tridiagonal matrix, weakly joined. Its values come in tight clusters."""
+    """Copies of Wilkinson's tridiagonal matrix, weakly joined. Its values are in clusters."""
     places = np.arange(size)
     couplings = np.where(places[1:] % 21 == 0, 1e-8, 1)
     return np.diag(np.abs(places % 21 - 10.0)) + np.diag(couplings, 1) + np.diag(couplings, -1)

@@ -68,8 +68,7 @@ def test_a_bad_item_spoils_only_itself(size, rng):
         assert_array_equal(np.delete(got, 6, 0), np.delete(want, 6, 0))
 
 
-@pytest.mark.native
-@pytest.mark.parametrize("size", [6, 30])
+@pytest.mark.parametrize("size", [6, 14, 30])
 def test_a_covariance_in_mixed_units_keeps_its_small_values(size, rng):
     a = np.cov(
         rng.standard_normal((200, size)).T * rng.permutation(np.logspace(-6, 6, size))[:, None]
@@ -77,7 +76,8 @@ def test_a_covariance_in_mixed_units_keeps_its_small_values(size, rng):
     with mpmath.workdps(60):
         exact = sorted(map(float, mpmath.eigsy(mpmath.matrix(a.tolist()), eigvals_only=True)))
     assert_allclose(rf.eigvalsh(a), exact, rtol=1e-10)
-    assert_allclose(rf.eigh(a).eigenvalues, exact, rtol=1e-10)
+    assert_allclose(rf.eigh(-a).eigenvalues, np.negative(exact[::-1]), rtol=1e-10)
+    assert_allclose(rf.eigvalsh(a + 0j, k=size - 2), exact[2:], rtol=1e-10)
 
 
 @pytest.mark.parametrize("form", [sparse.csr_array, sparse.coo_matrix, aslinearoperator])

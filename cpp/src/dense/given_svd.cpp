@@ -14,9 +14,9 @@ namespace {
 template <class S>
 bool by_eigenpairs(Matrix& parts, const SvdViewOf<S>& into) {
   const Index n = parts.rows();
-  if (n == 0 || grading_of(parts, kParts<S>).matters()) return false;
+  if (n == 0 || !order_of_rows(parts).empty()) return false;
   const Eigenpairs pairs =
-      hermitian_eigenpairs(std::move(parts), n, into.u.cols + into.vh.rows > 0);
+      hermitian_eigenpairs(std::move(parts), {}, n, into.u.cols + into.vh.rows > 0);
   const Values& values = pairs.values;
   std::vector<Index> order(n);
   std::iota(order.begin(), order.end(), 0);

@@ -37,6 +37,47 @@ std::vector<Index> order_of_parts(const std::vector<Index>& order, Index count) 
   return places;
 }
 
+// Sturm counts have small relative errors (Demmel and Kahan), so bisection finds each value that is
+// small beside `largest` to full precision. The first `positives` values are not negative.
+void bisect_logarithms(const Tridiagonal& t, double largest, Index positives, Values& values) {
+  constexpr int kShifts = kernels::kSturmShifts;
+  const Index size = count_of(t.diagonal);
+  const auto count_above = [&](double bound) -> Index {
+    return std::count_if(values.begin(), values.end(), [&](double x) { return x >= bound; });
+  };
+  const Index first = count_above(kSmallValue * largest);
+  const Range small{first, count_above(-kSmallValue * largest) - first};
+  if (small.count == 0) return;
+  Values diagonal(size), squares(size);
+  for (Index i = 0; i < size; ++i) {
+    diagonal[i] = t.diagonal[i] / largest;
+    const double coupling = t.couplings[i] / largest;
+    if (i > 0) squares[i] = std::max(coupling * coupling, std::numeric_limits<double>::min());
+  }
+  const Team team(divide_up(small.count, kShifts), 60.0 * kHalvings * double(size * small.count));
+  team.run([&](Index task, int) {
+    const Range own = small.from(first + task * kShifts, kShifts);
+    const auto sign = [&](Index i) { return own.first + i < positives ? 1.0 : -1.0; };
+    double low[kShifts], high[kShifts], middles[kShifts], below[kShifts];
+    std::fill_n(low, kShifts, kTiniestValue);
+    std::fill_n(high, kShifts, 2 * kSmallValue);
+    for (int halving = 0; halving < kHalvings; ++halving) {
+      for (int i = 0; i < kShifts; ++i) middles[i] = sign(i) * std::sqrt(low[i] * high[i]);
+      kernels::active().count_below(diagonal.data(), squares.data(), size, middles, below);
+      for (int i = 0; i < kShifts; ++i) {
+        const bool is_below = Index(below[i]) >= size - (own.first + i);
+        (is_below == (sign(i) > 0) ? high : low)[i] = std::abs(middles[i]);
+      }
+    }
+    for (Index i = 0; i < own.count; ++i) {
+      double& value = values[own.first + i];
+      const double tiny = std::min(std::abs(value), kTiniestValue * largest);
+      value = sign(i) * (low[i] > kTiniestValue ? low[i] * largest : tiny) + 0.0;
+    }
+  });
+  for (Index i = 1; i < count_of(values); ++i) values[i] = std::min(values[i], values[i - 1]);
+}
+
 }  // namespace
 
 bool is_graded(const Values& lengths) {
@@ -47,15 +88,25 @@ bool is_graded(const Values& lengths) {
   return most > kGraded * least;
 }
 
+std::vector<Index> order_of_rows(const Matrix& a) {
+  Values lengths(a.rows());
+  for_each_row(a.rows(), a.cols(),
+               [&](Index i) { lengths[i] = std::sqrt(dot(a.row(i), a.row(i), a.cols())); });
+  return ascending(lengths);
+}
+
 Grading grading_of(const Matrix& a, Index parts) {
-  Values of_rows(a.rows()), of_parts(a.cols()), of_cols(a.cols() / parts);
-  for (Index i = 0; i < a.rows(); ++i) {
-    const double* row = a.row(i);
-    for (Index j = 0; j < a.cols(); ++j) of_parts[j] += std::abs(row[j]);
-    of_rows[i] = std::sqrt(dot(row, row, a.cols()));
-  }
+  Values of_parts(a.cols()), of_cols(a.cols() / parts);
+  sweep_by_rows(a.cols(), a.rows(), [&](Range cols) {
+    Values sums(cols.count);
+    for (Index i = 0; i < a.rows(); ++i) {
+      const double* row = &a(i, cols.first);
+      for (Index j = 0; j < cols.count; ++j) sums[j] += std::abs(row[j]);
+    }
+    std::copy(sums.begin(), sums.end(), of_parts.begin() + cols.first);
+  });
   for (Index j = 0; j < a.cols(); ++j) of_cols[j / parts] += of_parts[j];
-  return {ascending(of_rows), ascending(of_cols)};
+  return {order_of_rows(a), ascending(of_cols)};
 }
 
 Matrix sorted(const Matrix& a, const Grading& grading) {
@@ -81,40 +132,20 @@ void unsort(const Matrix& vectors, const std::vector<Index>& order) {
 }
 
 // The values and their negatives are the eigenvalues of the tridiagonal matrix with a zero diagonal
-// and the bidiagonal's entries as couplings. Its Sturm counts have small relative errors (Demmel
-// and Kahan), so bisection finds every value to full precision.
+// and the bidiagonal's entries as couplings.
 void refine_small_values(const Bidiagonal& b, Values& values) {
-  constexpr int kShifts = kernels::kSturmShifts;
-  const Index n = count_of(values);
-  const double largest = values[0], tiniest = kTiniestValue * largest;
-  const Index first = std::count_if(values.begin(), values.end(),
-                                    [&](double value) { return value >= kSmallValue * largest; });
-  if (first == n) return;
-  const Values zeros(2 * n);
-  Values squares(2 * n);
-  for (Index i = 1; i < 2 * n; ++i) {
-    const double coupling = (i % 2 ? b.diagonal[i / 2] : b.above[i / 2 - 1]) / largest;
-    squares[i] = std::max(coupling * coupling, std::numeric_limits<double>::min());
+  const Index n = count_of(b.diagonal);
+  Tridiagonal t{Values(2 * n), Values(2 * n)};
+  for (Index i = 1; i < 2 * n; ++i) t.couplings[i] = i % 2 ? b.diagonal[i / 2] : b.above[i / 2 - 1];
+  bisect_logarithms(t, values[0], n, values);
+}
+
+void refine_small_values(const Tridiagonal& t, Values& values) {
+  double largest = 0;
+  for (const Values* entries : {&t.diagonal, &t.couplings}) {
+    for (const double entry : *entries) largest = std::max(largest, std::abs(entry));
   }
-  const Team team(divide_up(n - first, kShifts), 120.0 * kHalvings * double(n * (n - first)));
-  team.run([&](Index task, int) {
-    const Index start = first + task * kShifts;
-    double low[kShifts], high[kShifts], middles[kShifts], below[kShifts];
-    std::fill_n(low, kShifts, kTiniestValue);
-    std::fill_n(high, kShifts, 2 * kSmallValue);
-    for (int halving = 0; halving < kHalvings; ++halving) {
-      for (int i = 0; i < kShifts; ++i) middles[i] = std::sqrt(low[i] * high[i]);
-      kernels::active().count_below(zeros.data(), squares.data(), 2 * n, middles, below);
-      for (int i = 0; i < kShifts; ++i) {
-        (Index(below[i]) >= 2 * n - (start + i) ? high : low)[i] = middles[i];
-      }
-    }
-    for (Index i = 0; i < std::min<Index>(kShifts, n - start); ++i) {
-      double& value = values[start + i];
-      value = low[i] > kTiniestValue ? low[i] * largest : std::min(value, tiniest);
-    }
-  });
-  for (Index i = first; i < n; ++i) values[i] = std::min(values[i], values[i - 1]);
+  bisect_logarithms(t, largest, count_eigenvalues_above(t, 0), values);
 }
 
 }  // namespace rankfold

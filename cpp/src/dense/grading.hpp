@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dense/reductions/bidiagonal.hpp"
+#include "dense/reductions/tridiagonal.hpp"
 
 namespace rankfold {
 
@@ -20,6 +21,9 @@ struct Grading {
 // Whether lines of these lengths are that unequal.
 bool is_graded(const Values& lengths);
 
+// The first of those lists alone.
+std::vector<Index> order_of_rows(const Matrix& a);
+
 // An entry has this many parts. The functions below take complex matrices as their parts too.
 Grading grading_of(const Matrix& a, Index parts);
 
@@ -29,8 +33,9 @@ Matrix sorted(const Matrix& a, const Grading& grading);
 // Puts the entries of each row of `vectors`, which are in that order, back in their own places.
 void unsort(const Matrix& vectors, const std::vector<Index>& order);
 
-// Divide and conquer gives each value to within rounding of the largest. This gives the small ones
-// to within their own rounding.
+// Divide and conquer gives each value to within rounding of the largest. These give the small ones
+// among the leading values to within their own rounding.
 void refine_small_values(const Bidiagonal& b, Values& values);
+void refine_small_values(const Tridiagonal& t, Values& values);
 
 }  // namespace rankfold

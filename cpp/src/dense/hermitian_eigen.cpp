@@ -1,5 +1,6 @@
 #include "dense/hermitian_eigen.hpp"
 
+#include "dense/grading.hpp"
 #include "dense/libraries/eigen.hpp"
 #include "dense/reductions/complex_tridiagonalisation.hpp"
 #include "dense/reductions/two_stages.hpp"
@@ -8,7 +9,7 @@
 namespace rankfold {
 namespace {
 
-const Index kLeastSymmetricForBand = 1000;  // a measured crossover
+constexpr Index kLeastSymmetricForBand = 1000;  // a measured crossover
 
 // Eigen takes over if an iteration stalls.
 Eigenpairs pairs_of(const Tridiagonal& t, Index count) {
@@ -24,24 +25,37 @@ Eigenpairs pairs_of(const Tridiagonal& t, Index count) {
   return all;
 }
 
+// `order` lists the rows of a graded matrix as the reduction had them.
+template <class Reduction>
+Eigenpairs from_reduction(const Reduction& reduction, Index length, Index count, bool with_vectors,
+                          const std::vector<Index>& order) {
+  const Tridiagonal& t = reduction.tridiagonal();
+  Eigenpairs found =
+      with_vectors ? pairs_of(t, count) : Eigenpairs{largest_eigenvalues(t, count), {}};
+  if (!order.empty()) refine_small_values(t, found.values);
+  if (!with_vectors) return found;
+  Matrix vectors = Matrix::uninitialised(count, length);
+  copy(found.vectors.row_range(0, count), vectors);
+  reduction.map_back(vectors);
+  unsort(vectors, order);
+  return {std::move(found.values), std::move(vectors)};
+}
+
 }  // namespace
 
-Eigenpairs hermitian_eigenpairs(Matrix parts, Index count, bool with_vectors) {
-  const Index size = parts.rows();
-  if (parts.cols() == size) {
-    if (with_vectors) return largest_eigenpairs(parts, count);
-    const Tridiagonal t = size >= kLeastSymmetricForBand
-                              ? tridiagonal_through_band(std::move(parts))
-                              : Tridiagonalisation(parts, 1).tridiagonal();
-    return {largest_eigenvalues(t, count), {}};
+Eigenpairs hermitian_eigenpairs(Matrix parts, const std::vector<Index>& order, Index count,
+                                bool with_vectors) {
+  const Index size = parts.rows(), length = parts.cols();
+  if (!order.empty()) parts = sorted(parts, {order, order});
+  if (length > size) {
+    return from_reduction(ComplexTridiagonalisation(std::move(parts)), length, count, with_vectors,
+                          order);
   }
-  const ComplexTridiagonalisation reduction(std::move(parts));
-  if (!with_vectors) return {largest_eigenvalues(reduction.tridiagonal(), count), {}};
-  Eigenpairs real = pairs_of(reduction.tridiagonal(), count);
-  Matrix vectors = Matrix::uninitialised(count, 2 * size);
-  copy(real.vectors.row_range(0, count), vectors);
-  reduction.map_back(vectors);
-  return {std::move(real.values), std::move(vectors)};
+  if (order.empty() && with_vectors) return largest_eigenpairs(parts, count);
+  if (order.empty() && size >= kLeastSymmetricForBand) {
+    return {largest_eigenvalues(tridiagonal_through_band(std::move(parts)), count), {}};
+  }
+  return from_reduction(Tridiagonalisation(parts, 1), length, count, with_vectors, order);
 }
 
 }  // namespace rankfold

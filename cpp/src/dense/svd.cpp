@@ -35,7 +35,7 @@ std::atomic<SvdMethod>& svd_method() {
 // From here the triangular factor saves time.
 bool is_tall(Index m, Index n) { return 2 * m >= (n <= 128 ? 3 : 5) * n; }
 
-const Index kLeastForBand = 500;  // a measured crossover
+constexpr Index kLeastForBand = 1000;  // a measured crossover
 
 // For a complex matrix, the real problem that makes it short has twice the columns.
 constexpr Index kTallComplex = 8;

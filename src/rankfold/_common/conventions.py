@@ -90,7 +90,7 @@ def _deciding_places(vectors: Array) -> Array:
 
 
 def unit_of_items(stack: Array) -> Array:
-    """The `normalising_factor` of each matrix, with two axes of length 1. NaN if it is not finite."""
+    """The `normalising_factor` of each matrix, with both its axes kept. NaN if it is not finite."""
     parts = (stack.real, stack.imag) if np.iscomplexobj(stack) else (stack,)
     largest = np.max(
         [np.abs(x).max(axis=(-2, -1), keepdims=True, initial=0) for x in parts], axis=0

@@ -39,7 +39,7 @@ def batch_pca(
     >>> rf.batch_pca([[[0, 0], [0, 2]], [[1, 1], [4, 5]]], 1).components
     array([[[0. , 1. ]], [[0.6, 0.8]]])
     """
-    stack = as_stack(x, "x")
+    stack = as_stack(x, "x", keep_complex=False)
     n, d = stack.shape[-2:]
     if n < 2 or d < 1:
         raise ValueError(f"Each set in x needs at least 2 points and 1 dimension, not {(n, d)}.")

@@ -29,7 +29,8 @@ def embedded(a: Any) -> Any:
         from scipy import sparse
 
         one, i = (np.array(block, a.real.dtype) for block in ([[1, 0], [0, 1]], [[0, -1], [1, 0]]))
-        return sparse.kron(a.real, one, "csr") + sparse.kron(a.imag, i, "csr")
+        real = sparse.kron(a.real, one, "csr") + sparse.kron(a.imag, i, "csr")
+        return real.astype(one.dtype, copy=False)  # an empty product is always float64
     *items, m, n = a.shape
     real = np.empty((*items, 2 * m, 2 * n), a.real.dtype)
     real[..., 0::2, 0::2] = real[..., 1::2, 1::2] = a.real

@@ -70,8 +70,8 @@ def lstsq(
         Weighted sums of squares, without the penalty. For a single matrix it is empty unless
         ``rank == n < m``, as in NumPy.
     rank : int, or ndarray of shape (...)
-        With a ridge, this and ``rcond`` belong to the penalised problem, whose rank is ``min(m, n)``
-        unless the ridge is lost in rounding.
+        With a ridge, this and ``rcond`` belong to the penalised problem, whose rank is
+        ``min(m, n)`` unless the ridge is lost in rounding.
     s : ndarray of shape (..., min(m, n))
         The singular values of ``a``, with each row times the square root of its weight.
 

@@ -14,9 +14,9 @@ from .._common.triangles import from_lower_triangle
 from .._common.types import Array
 
 
-def as_stack(data: Any, name: str, hermitian: bool = False) -> Array:
-    """Real or complex. With `hermitian`, the lower triangle stands for the whole, as in NumPy."""
-    stack = as_floats(data, name, False, True)
+def as_stack(data: Any, name: str, hermitian: bool = False, keep_complex: bool = True) -> Array:
+    """With `hermitian`, the lower triangle stands for the whole, as in NumPy."""
+    stack = as_floats(data, name, False, keep_complex)
     if stack.ndim < 2:
         raise LinAlgError(
             f"{name} must be a matrix or a stack of them, but has shape {stack.shape}."

@@ -160,7 +160,7 @@ def _complex_low_rank(a: Any, rank: int | None, energy: float | None) -> LowRank
         require_finite(a, "a")
     operand = as_operand(embedded(a), "a")
     real = _real_low_rank(operand, a, rank, energy, 2)
-    # The matrix takes each real right vector to its left one times its value, and combinations alike.
+    # The matrix takes each right vector to its left one times its value, and combinations alike.
     half = independent_half(real.Vh.T)
     u, s, turn = svd(joined(real.U * real.S) @ half, False)
     vh = turn @ adjoint(joined(real.Vh.T) @ half)

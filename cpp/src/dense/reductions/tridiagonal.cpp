@@ -15,6 +15,8 @@ namespace {
 // Vectors of values farther apart than this, relative to the norm, come out nearly orthogonal.
 constexpr double kClusterGap = 1e-11;
 constexpr int kInverseIterations = 3;
+// It stands in for the norm of a matrix of zeros, which cannot be divided by.
+constexpr double kNormOfZero = 1e-100;
 
 double coupling(const Tridiagonal& t, Index i) {
   return i < count_of(t.couplings) ? t.couplings[i] : 0;
@@ -26,7 +28,7 @@ double radius(const Tridiagonal& t, Index i) {
 
 // Gershgorin's bound on every eigenvalue.
 double norm_bound(const Tridiagonal& t) {
-  double bound = 1e-100;
+  double bound = kNormOfZero;
   for (Index i = 0; i < count_of(t.diagonal); ++i) {
     bound = std::max(bound, std::abs(t.diagonal[i]) + radius(t, i));
   }
@@ -164,7 +166,7 @@ void extend_eigenvalues(const Tridiagonal& t, Index count, Values& values) {
                   60.0 * kHalvings * double(size * (count - known)));
   team.run([&](Index task, int) {
     double* middles = &values[known + task * kShifts];
-    double half_width = bound / 2, below[kShifts];
+    double half_width = bound > kNormOfZero ? bound / 2 : 0, below[kShifts];
     for (int halving = 0; halving < kHalvings; ++halving, half_width /= 2) {
       kernels::active().count_below(t.diagonal.data(), squares.data(), size, middles, below);
       for (int i = 0; i < kShifts; ++i) {

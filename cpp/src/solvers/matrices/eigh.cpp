@@ -2,6 +2,7 @@
 // to tridiagonal form or, for a few pairs, by Lanczos.
 #include "rankfold/eigh.hpp"
 
+#include "dense/grading.hpp"
 #include "dense/hermitian_batch.hpp"
 #include "dense/hermitian_eigen.hpp"
 #include "runtime/require.hpp"
@@ -38,10 +39,11 @@ EigenView<S> in_ascending_order(Eigenpairs& pairs) {
 }
 
 Eigenpairs by_cheaper_method(Matrix parts, Index count, bool with_vectors) {
-  if (parts.rows() == parts.cols()) {
+  const std::vector<Index> order = order_of_rows(parts);
+  if (parts.rows() == parts.cols() && order.empty()) {
     if (auto found = leading_by_lanczos(parts, {count, 0}, 0)) return std::move(*found);
   }
-  return hermitian_eigenpairs(std::move(parts), count, with_vectors);
+  return hermitian_eigenpairs(std::move(parts), order, count, with_vectors);
 }
 
 }  // namespace

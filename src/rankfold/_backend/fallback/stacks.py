@@ -87,7 +87,7 @@ class Stacks:
         size = a.shape[-1]
         require_room(a, size * size * (1 + with_vectors))
         scaled, unit, bad = _normalised(from_lower_triangle(a), nan)
-        found = np.linalg.eigh(scaled) if with_vectors else (np.linalg.eigvalsh(scaled),)
+        found = _eigenpairs(scaled, with_vectors)
         with np.errstate(over="ignore"):
             values = _spoiled(found[0][..., size - count :] / unit, bad, a.real.dtype)
         if not with_vectors:
@@ -154,6 +154,18 @@ def _normalised(a: Array, nan: bool) -> tuple[Array, Array, Array]:
         scaled = np.multiply(a, unit, dtype=np.promote_types(a.dtype, float), order="C")
     scaled[bad] = 0
     return scaled, unit[..., 0], bad
+
+
+def _eigenpairs(a: Array, with_vectors: bool) -> tuple[Array, ...]:
+    """As for the SVD, LAPACK keeps the digits of small values only without vectors."""
+    if not _is_graded(a):
+        return tuple(np.linalg.eigh(a)) if with_vectors else (np.linalg.eigvalsh(a),)
+    rows = np.argsort(-np.abs(a).sum(axis=-1, keepdims=True), axis=-2)
+    ordered = np.take_along_axis(np.take_along_axis(a, rows, -2), rows.swapaxes(-1, -2), -1)
+    values = np.linalg.eigvalsh(ordered)
+    if not with_vectors:
+        return (values,)
+    return values, np.take_along_axis(np.linalg.eigh(ordered)[1], np.argsort(rows, axis=-2), -2)
 
 
 def _hermitian_svd(a: Array) -> tuple[Array, Array, Array]:
