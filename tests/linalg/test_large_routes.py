@@ -18,7 +18,7 @@ from matrices import (
 HARD = ["gaussian", "zero", "constant", "glued", "clustered", "graded", "rank_deficient"]
 
 
-@pytest.mark.parametrize("shape", [(601, 601), (624, 700), (830, 611)])
+@pytest.mark.parametrize("shape", [(1001, 1001), (1008, 1100), (1230, 1011)])
 @pytest.mark.parametrize("kind", HARD)
 def test_singular_values_through_a_band(kind, shape, rng):
     a = KINDS[kind](rng, *shape)
@@ -28,7 +28,7 @@ def test_singular_values_through_a_band(kind, shape, rng):
 
 @pytest.mark.parametrize("kind", HERMITIAN_KINDS)
 def test_eigenvalues_through_a_band(kind, rng):
-    a = hermitian(rng, kind, 1000 + 5 * HERMITIAN_KINDS.index(kind))
+    a = hermitian(rng, kind, 1200 + 5 * HERMITIAN_KINDS.index(kind))
     want = np.linalg.eigvalsh(a)
     assert_allclose(rf.eigvalsh(a), want, rtol=0, atol=rounding_of(a) * np.abs(want).max())
 
@@ -94,8 +94,8 @@ def test_doing_without_singular_values_changes_no_answer(kind, shape, rng):
         lambda rng: rf.svd(complex_noise(rng, 300, 280)),
         lambda rng: rf.svd(complex_noise(rng, 3001, 5, 4)),
         lambda rng: rf.svd(rng.standard_normal((500, 450), np.float32)),
-        lambda rng: [rf.svdvals(rng.standard_normal((900, 800)))],
-        lambda rng: [rf.eigvalsh(rng.standard_normal((1100, 1100)))],
+        lambda rng: [rf.svdvals(rng.standard_normal((1100, 1000)))],
+        lambda rng: [rf.eigvalsh(rng.standard_normal((1250, 1250)))],
         lambda rng: rf.eigh(complex_noise(rng, 400, 400)),
         lambda rng: rf.eigh(rng.standard_normal((500, 500))),
         lambda rng: rf.eigh(rng.standard_normal((9001, 3, 3))),

@@ -15,10 +15,10 @@ Matrix parts_of_product(View<S> left, Index cols, Right right) {
   if constexpr (kParts<S> == 2) {
     assign(entries_in<S>(rows),
            [&](Index p, Index j) { return p % 2 ? times_i(right(p / 2, j)) : right(p / 2, j); });
-    multiply_rows(ConstSpan(parts_of(left)), rows, result);
+    multiply(parts_of(left), ConstSpan(rows), result);
   } else {
     assign(rows.span(), right);
-    multiply_rows(ConstSpan(left), rows, result);
+    multiply(left, ConstSpan(rows), result);
   }
   return result;
 }

@@ -119,14 +119,19 @@ Matrix sorted(const Matrix& a, const Grading& grading) {
   return result;
 }
 
-void unsort(const Matrix& vectors, const std::vector<Index>& order) {
-  if (order.empty()) return;
-  const std::vector<Index> places = order_of_parts(order, vectors.cols());
-  sweep_by_rows(vectors.rows(), vectors.cols(), [&](Range rows) {
-    Values entries(places.size());
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      for (Index j = 0; j < vectors.cols(); ++j) entries[places[j]] = vectors(i, j);
-      std::copy(entries.begin(), entries.end(), vectors.row(i));
+void unsort(Span vectors, const std::vector<Index>& order) {
+  if (order.empty() || vectors.rows == 0) return;
+  const std::vector<Index> places = order_of_parts(order, vectors.cols);
+  // A few vectors at a time, since they may be the columns of a row-major matrix.
+  constexpr Index kTogether = 16;
+  sweep_by_rows(vectors.rows, vectors.cols, [&](Range rows) {
+    const Matrix entries = Matrix::uninitialised(kTogether, vectors.cols);
+    for (Index first = rows.first; first < rows.end(); first += kTogether) {
+      const Span own = vectors.row_range(first, rows.from(first, kTogether).count);
+      copy(own, entries);
+      for (Index j = 0; j < own.cols; ++j) {
+        for (Index i = 0; i < own.rows; ++i) own(i, places[j]) = entries(i, j);
+      }
     }
   });
 }

@@ -31,7 +31,7 @@ Grading grading_of(const Matrix& a, Index parts);
 Matrix sorted(const Matrix& a, const Grading& grading);
 
 // Puts the entries of each row of `vectors`, which are in that order, back in their own places.
-void unsort(const Matrix& vectors, const std::vector<Index>& order);
+void unsort(Span vectors, const std::vector<Index>& order);
 
 // Divide and conquer gives each value to within rounding of the largest. These give the small ones
 // among the leading values to within their own rounding.

@@ -32,7 +32,7 @@ class HermitianBatch {
 
   Index lanes() const { return lanes_; }
   View<S> input(Index lane) const { return square_at(job_.matrix, lane); }
-  std::optional<double> normalise(Index lane) const { return normalise_small(input(lane)); }
+  double normalise(Index lane) const { return normalise_small(input(lane)); }
 
   void run() const {
     const kernels::Kernels& kernel = kernels::active();

@@ -9,7 +9,7 @@
 namespace rankfold {
 namespace {
 
-constexpr Index kLeastSymmetricForBand = 1000;  // a measured crossover
+constexpr Index kLeastSymmetricForBand = 1200;  // a measured crossover
 
 // Eigen takes over if an iteration stalls.
 Eigenpairs pairs_of(const Tridiagonal& t, Index count) {

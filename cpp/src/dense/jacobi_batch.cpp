@@ -25,9 +25,6 @@ double largest_part(View<S> a) {
   return largest;
 }
 
-double sum_of_parts(double x) { return std::abs(x); }
-double sum_of_parts(Complex x) { return std::abs(x.real()) + std::abs(x.imag()); }
-
 // Takes from x its part along the basis, twice, and normalises the rest unless little is left.
 template <class S>
 bool make_orthonormal_to(View<S> basis, View<S> x) {
@@ -64,21 +61,14 @@ void start_on_freest_axis(View<S> basis, View<S> x) {
 }  // namespace
 
 template <class S>
-std::optional<double> normalise_small(View<S> a) {
-  double total = 0;  // within a small factor of the largest entry, and NaN if one is
-  for (Index i = 0; i < a.rows; ++i) {
-    double sum = 0;
-    for (Index j = 0; j < a.cols; ++j) sum += sum_of_parts(a(i, j));
-    total += sum;
-  }
-  if (total > 0x1p-10 && total < 0x1p40) return 1;
+double rescale_small(View<S> a, double total) {
   if (std::isinf(total)) total = largest_part(a);
   const bool is_finite = std::isfinite(total);
   const double unit = normalising_factor(total);
   for (Index i = 0; i < a.rows; ++i) {
     for (Index j = 0; j < a.cols; ++j) a(i, j) = is_finite ? a(i, j) * unit : S(0);
   }
-  return is_finite ? std::optional(unit) : std::nullopt;
+  return is_finite ? unit : 0;
 }
 
 template <class S>
@@ -134,8 +124,8 @@ SvdViewOf<S> JacobiBatch<S>::factors(Index lane) {
   return wide_ ? tall.transposed() : tall;
 }
 
-template std::optional<double> normalise_small(View<double>);
-template std::optional<double> normalise_small(View<Complex>);
+template double rescale_small(View<double>, double);
+template double rescale_small(View<Complex>, double);
 template class JacobiBatch<double>;
 template class JacobiBatch<Complex>;
 

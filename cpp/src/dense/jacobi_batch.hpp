@@ -2,15 +2,29 @@
 // S is double or Complex.
 #pragma once
 
-#include <optional>
-
 #include "dense/svd.hpp"
 
 namespace rankfold {
 
-// Scales a small matrix to about 1, and returns the factor. One that is not finite becomes zero.
+// The rare part of the function below. `total` is the sum of the sizes of the entries' parts.
 template <class S>
-std::optional<double> normalise_small(View<S> a);
+double rescale_small(View<S> a, double total);
+
+// Scales a small matrix to about 1, and returns the factor. If the matrix is not finite, both
+// become zero.
+template <class S>
+inline double normalise_small(const View<S>& a) {
+  double total = 0;  // within a small factor of the largest entry, and NaN if one is
+  for (Index i = 0; i < a.rows; ++i) {
+    double sum = 0;
+    for (Index j = 0; j < a.cols; ++j) {
+      sum += std::abs(std::real(a(i, j)));
+      if constexpr (kParts<S> == 2) sum += std::abs(a(i, j).imag());
+    }
+    total += sum;
+  }
+  return total > 0x1p-10 && total < 0x1p40 ? 1 : rescale_small(a, total);
+}
 
 // The SVDs of lanes() matrices.
 template <class S>
@@ -25,7 +39,7 @@ class JacobiBatch {
     const View<S> columns = entries(lane, 0, job_.length, job_.count);
     return wide_ ? columns.transposed() : columns;
   }
-  std::optional<double> normalise(Index lane) const {
+  double normalise(Index lane) const {
     return normalise_small(entries(lane, 0, job_.length, job_.count).transposed());
   }
 

@@ -66,27 +66,24 @@ View<const Real<T>> part_of(View<const T> a, Index which) {
           a.row_stride * kParts<T>, a.col_stride * kParts<T>};
 }
 
-// target(i, j) = entry(i, j), on threads if the target is large.
+constexpr Index kEntriesPerTask = 1 << 15;
+
+// Calls work(rows, cols) on threads, for blocks that cover a large matrix.
+void for_each_block(Index rows, Index cols, FunctionRef<void(Range, Range)> work);
+
+// target(i, j) = entry(i, j)
 template <class T, class Entry>
-inline void assign(View<T> target, Entry entry) {
-  const auto assign_block = [&](Range rows, Range cols) {
-    for (Index i = rows.first; i < rows.end(); ++i) {
-      for (Index j = cols.first; j < cols.end(); ++j) target(i, j) = T(entry(i, j));
-    }
-  };
-  const Range rows{0, target.rows}, cols{0, target.cols};
-  constexpr Index kTaskEntries = 1 << 15;
-  if (rows.count * cols.count <= kTaskEntries) return assign_block(rows, cols);
-  const Index tasks = rows.count * cols.count / kTaskEntries;
-  const bool by_rows = 8 * tasks <= rows.count;
-  Team(tasks, 50 * double(rows.count * cols.count)).run([&](Index task, int) {
-    // The source may be transposed. Then so few of its rows at a time stay in cache.
-    constexpr Index kStrip = 64;
-    const Range own = by_rows ? cols : cols.part(task, tasks);
-    for (Index first = own.first; first < own.end(); first += kStrip) {
-      assign_block(by_rows ? rows.part(task, tasks) : rows, own.from(first, kStrip));
-    }
-  });
+__attribute__((always_inline)) inline void assign(View<T> target, Entry entry) {
+  if (target.rows * target.cols > kEntriesPerTask) {
+    return for_each_block(target.rows, target.cols, [target, entry](Range rows, Range cols) {
+      for (Index i = rows.first; i < rows.end(); ++i) {
+        for (Index j = cols.first; j < cols.end(); ++j) target(i, j) = T(entry(i, j));
+      }
+    });
+  }
+  for (Index i = 0; i < target.rows; ++i) {
+    for (Index j = 0; j < target.cols; ++j) target(i, j) = T(entry(i, j));
+  }
 }
 
 inline void copy(View<const Complex> source, View<Complex> target) {

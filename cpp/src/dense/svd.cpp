@@ -51,7 +51,7 @@ template <class S>
 void by_jacobi(View<const S> a, const SvdShape& shape, const SvdViewOf<S>& into) {
   JacobiBatch<S> batch(shape, 1);
   copy(a, batch.input(0));
-  const double unit = batch.normalise(0).value_or(1);
+  const double unit = batch.normalise(0);
   batch.run();
   copy_wanted(batch.factors(0), into, shape.rank());
   scale(into.s, shape.rank(), 1 / unit);
@@ -86,10 +86,21 @@ void by_bidiagonal(Matrix transpose, const SvdViewOf<S>& into) {
     return;
   }
   const Reduction reduction(std::move(transpose));
-  const Matrix u(count, m * kParts<S>), v = uninitialised_parts<S>(into.vh.rows, n);
-  Values values = svd_of_reduced(reduction.bidiagonal(), v.block(0, 0, v.rows(), n),
+  // Real vectors are found in their place. Complex ones need contiguous rows.
+  Matrix complex_u, complex_v;
+  Span u, v;
+  if constexpr (kParts<S> == 1) {
+    u = into.u.transposed(), v = into.vh;
+  } else {
+    u = complex_u = uninitialised_parts<S>(count, m);
+    v = complex_v = uninitialised_parts<S>(into.vh.rows, n);
+  }
+  Values values = svd_of_reduced(reduction.bidiagonal(), v.block(0, 0, v.rows, n),
                                  count ? u.block(0, m - n, n, n) : Span{});
-  for (Index i = n; i < count; ++i) u(i, i - n) = 1;
+  if (count > 0) {
+    assign(u.block(0, 0, count, m - n), [&](Index i, Index j) { return double(i - n == j); });
+    fill(u.block(n, m - n, count - n, n), 0);
+  }
   reduction.map_back_left(v);
   reduction.map_back_right(u);
   if (grading.matters()) {
@@ -97,7 +108,11 @@ void by_bidiagonal(Matrix transpose, const SvdViewOf<S>& into) {
     unsort(v, grading.rows);
     unsort(u, grading.cols);
   }
-  copy_wanted<S>({entries_in<S>(u).transposed(), values.data(), entries_in<S>(v)}, into, n);
+  std::copy(values.begin(), values.end(), into.s);
+  if constexpr (kParts<S> == 2) {
+    copy(entries_in<S>(u).transposed(), into.u);
+    copy(entries_in<S>(v), into.vh);
+  }
 }
 
 // LAPACK and Eigen give both factors or neither.

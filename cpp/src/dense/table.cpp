@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/dispatch.hpp"
+#include "runtime/team.hpp"
 
 namespace rankfold {
 
@@ -67,7 +68,9 @@ void Table::pack(Range rows, Range cols, T* target, Index stride) const {
 
 Matrix Table::to_matrix() const {
   Matrix matrix = Matrix::uninitialised(rows(), cols());
-  pack(all_rows(), all_cols(), matrix.row(0), matrix.stride());
+  sweep_by_rows(rows(), cols(), [&](Range part) {
+    pack(part, all_cols(), matrix.row(part.first), matrix.stride());
+  });
   return matrix;
 }
 

@@ -172,7 +172,7 @@ struct Secular {
 
 // Entry i of vector j goes to row rows[i], column j. Row `count` gets the inverse lengths.
 struct SecularVectors {
-  double *left, *right;
+  double *left, *right;  // the first is null if those are not wanted
   Index stride;
   const Index* rows;
 };

@@ -97,12 +97,12 @@ void secular_vectors(const Secular& job, const SecularVectors& into, Index j) {
   for (Index i = 0; i < job.count; ++i) {
     const Doubles v = job.z[i] / (squares_apart(splat(job.d[i]), origin) - offset);
     const Doubles u = i == 0 ? splat(-1.0) : job.d[i] * v;
-    store(into.left + into.rows[i] * into.stride + j, u);
+    if (into.left) store(into.left + into.rows[i] * into.stride + j, u);
     store(into.right + into.rows[i] * into.stride + j, v);
     left_squares = multiply_add(u, u, left_squares);
     right_squares = multiply_add(v, v, right_squares);
   }
-  store(into.left + job.count * into.stride + j, 1 / square_root(left_squares));
+  if (into.left) store(into.left + job.count * into.stride + j, 1 / square_root(left_squares));
   store(into.right + job.count * into.stride + j, 1 / square_root(right_squares));
 }
 

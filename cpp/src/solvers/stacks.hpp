@@ -62,14 +62,15 @@ void for_each_in_lanes(const SvdShape& shape, Index count, MakeBatch make_batch,
     auto batch = make_batch();
     for (Index first = items.first; first < items.end(); first += batch.lanes()) {
       const Index lanes = items.from(first, batch.lanes()).count;
-      std::optional<double> units[kernels::kMostLanes];
+      double units[kernels::kMostLanes];
       for (Index lane = 0; lane < lanes; ++lane) {
         load(first + lane, batch.input(lane));
         units[lane] = batch.normalise(lane);
       }
       batch.run();
       for (Index lane = 0; lane < lanes; ++lane) {
-        units[lane] ? use(first + lane, batch.factors(lane), *units[lane]) : reject(first + lane);
+        units[lane] > 0 ? use(first + lane, batch.factors(lane), units[lane])
+                        : reject(first + lane);
       }
     }
   };

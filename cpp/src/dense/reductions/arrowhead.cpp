@@ -8,15 +8,17 @@
 
 namespace rankfold {
 
-Arrowhead::Arrowhead(Index largest)
-    : entries_(4, largest + kernels::kMostLanes),
-      storage_(Matrix::uninitialised(2 * (largest + 1), largest + kernels::kMostLanes)) {}
+Arrowhead::Arrowhead(Index largest, bool with_left)
+    : with_left_(with_left),
+      entries_(4, largest + kernels::kMostLanes),
+      storage_(
+          Matrix::uninitialised((1 + with_left) * (largest + 1), largest + kernels::kMostLanes)) {}
 
 bool Arrowhead::solve(Index count, const Index* rows) {
   const kernels::Kernels& kernel = kernels::active();
   const Index stride = padded_stride(count);
-  left_ = {storage_.row(0), count + 1, count, stride, 1};
-  right_ = left_.row_range(count + 1, count + 1);
+  right_ = {storage_.row(0), count + 1, count, stride, 1};
+  left_ = with_left_ ? right_.row_range(count + 1, count + 1) : Span{};
   std::fill_n(d() + count, kernels::kMostLanes, d()[count - 1]);
   double z_squares = 0;
   for (Index i = 0; i < count; ++i) z_squares += z()[i] * z()[i];

@@ -8,7 +8,7 @@ namespace rankfold {
 // One object serves many problems, so that the small ones allocate nothing.
 class Arrowhead {
  public:
-  explicit Arrowhead(Index largest);
+  Arrowhead(Index largest, bool with_left);
 
   // The caller fills these, scaled to about 1: d ascends in steps above rounding, and no z is zero.
   double* d() const { return entries_.row(0); }
@@ -26,6 +26,7 @@ class Arrowhead {
   ConstSpan right() const { return right_; }
 
  private:
+  bool with_left_;
   Matrix entries_;  // d, z, and each root's origin and offset
   Matrix storage_;
   Span left_, right_;

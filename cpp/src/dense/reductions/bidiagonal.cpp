@@ -2,10 +2,13 @@
 // their singular vectors, the whole is a diagonal matrix under that row: an arrowhead.
 #include "dense/reductions/bidiagonal.hpp"
 
+#include <atomic>
+#include <climits>
 #include <numeric>
 
 #include "dense/products.hpp"
 #include "dense/reductions/arrowhead.hpp"
+#include "dense/scalars.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
@@ -29,27 +32,48 @@ struct Basis {
   }
 };
 
-class DivideAndConquer {
- public:
-  DivideAndConquer(const Bidiagonal& b, bool with_left, bool with_right)
-      : b_(b),
-        size_(count_of(b.diagonal)),
-        with_right_(with_right),
-        values(size_),
-        left(Matrix::identity(with_left ? size_ : 0)),
-        right(with_right ? Matrix::identity(size_) : Matrix(size_, 2)),
-        arrowhead_(size_),
-        scratch_(Matrix::uninitialised(2 * size_, with_left || with_right ? size_ / 2 + 24 : 1)),
-        z_(size_ + 1),
-        support_(size_) {
+// In no order. Unless right vectors are wanted, only their first and last entries are kept.
+struct Triplets {
+  Triplets(Index size, bool with_left, bool wants_right)
+      : with_right(wants_right),
+        values(size),
+        left(Matrix::identity(with_left ? size : 0)),
+        right(with_right ? Matrix::identity(size) : Matrix(size, 2)) {
     if (!with_right) fill(right, 1);
   }
 
-  bool solve(Range rows) {
-    if (rows.count == 0) return true;
-    const Index cut = rows.count / 2;
-    return solve({rows.first, cut}) && solve(rows.from(rows.first + cut + 1, rows.count)) &&
-           merge(rows, cut);
+  bool with_right;
+  Values values;
+  Matrix left, right;
+};
+
+// A part is cut at its middle row.
+std::pair<Range, Range> halves_of(Range rows) {
+  const Index cut = rows.count / 2;
+  return {{rows.first, cut}, rows.from(rows.first + cut + 1, rows.count)};
+}
+
+// Solves parts of at most `largest` rows. Parts that do not overlap can be solved side by side.
+class DivideAndConquer {
+ public:
+  DivideAndConquer(const Bidiagonal& b, Triplets& found, Index largest)
+      : b_(b),
+        size_(count_of(b.diagonal)),
+        with_right_(found.with_right),
+        values_(found.values),
+        left_(found.left),
+        right_(found.right),
+        arrowhead_(largest, left_.rows() > 0),
+        scratch_(Matrix::uninitialised(2 * largest,
+                                       left_.rows() > 0 || with_right_ ? largest / 2 + 24 : 1)),
+        z_(largest + 1),
+        support_(largest) {}
+
+  // It goes down this many levels. The parts below those are solved already.
+  bool solve(Range rows, int levels = INT_MAX) {
+    if (rows.count == 0 || levels == 0) return true;
+    const auto [first, second] = halves_of(rows);
+    return solve(first, levels - 1) && solve(second, levels - 1) && merge(rows, first.count);
   }
 
  private:
@@ -57,10 +81,10 @@ class DivideAndConquer {
   // end is the second part's, if it has a spare column.
   bool merge(Range rows, Index cut) {
     const Index first = rows.first, cols = rows.count + (rows.end() < size_);
-    d_ = &values[first];
-    u_ = {left.rows() ? left.block(first, first, rows.count, rows.count) : Span{}, cut + 1};
-    v_ = with_right_ ? Basis{right.block(first, first, cols, cols), cut + 1}
-                     : Basis{right.row_range(first, cols), 1};
+    d_ = &values_[first];
+    u_ = {left_.rows() ? left_.block(first, first, rows.count, rows.count) : Span{}, cut + 1};
+    v_ = with_right_ ? Basis{right_.block(first, first, cols, cols), cut + 1}
+                     : Basis{right_.row_range(first, cols), 1};
     const double alpha = b_.diagonal[first + cut], beta = b_.above[first + cut];
     const double unit = normalising_factor(
         std::max({std::abs(alpha), std::abs(beta), *std::max_element(d_, d_ + rows.count)}));
@@ -77,7 +101,7 @@ class DivideAndConquer {
     deflate(rows.count, cut);
     if (kept_.size() == 1) {
       d_[cut] = std::abs(z_[cut]);
-      if (z_[cut] < 0 && left.rows()) u_.vectors(cut, cut) = -1;
+      if (z_[cut] < 0 && left_.rows()) u_.vectors(cut, cut) = -1;
     } else if (!solve_arrowhead()) {
       return false;
     }
@@ -85,7 +109,7 @@ class DivideAndConquer {
     return true;
   }
 
-  // Rotates two slots of equal d, so that the first has no z left.
+  // Rotates two slots of equal d, so that the first has no z left_.
   void move_weight(Index from, Index to, bool on_both_sides) {
     const double length = std::sqrt(z_[from] * z_[from] + z_[to] * z_[to]);
     if (length < kEpsilon * kEpsilon) return;
@@ -163,13 +187,8 @@ class DivideAndConquer {
   const Bidiagonal& b_;
   Index size_;
   bool with_right_;
-
- public:
-  // In no order. Unless right vectors are wanted, only their first and last entries are kept.
-  Values values;
-  Matrix left, right;
-
- private:
+  Values& values_;
+  const Matrix &left_, &right_;
   Arrowhead arrowhead_;
   Matrix scratch_;
   // Of the current merge.
@@ -180,22 +199,45 @@ class DivideAndConquer {
   std::vector<Index> kept_, order_, positions_;
 };
 
+void write_in_order(ConstSpan vectors, const std::vector<Index>& order, Span target) {
+  if (target.col_stride != 1) {
+    return assign(target.transposed(), [&](Index j, Index i) { return vectors(order[i], j); });
+  }
+  for_each_row(target.rows, target.cols,
+               [&](Index i) { std::copy_n(vectors.row(order[i]), target.cols, target.row(i)); });
+}
+
 }  // namespace
 
 std::optional<Values> bidiagonal_svd(const Bidiagonal& b, Span left, Span right) {
   const Index size = count_of(b.diagonal);
-  DivideAndConquer solver(b, left.rows > 0, right.rows > 0);
-  if (!solver.solve({0, size})) return std::nullopt;
+  Triplets found(size, left.rows > 0, right.rows > 0);
+  // Small merges cannot use threads, so whole parts share them instead.
+  constexpr Index kLeastPartRows = 64, kMostParts = 16;
+  std::vector<Range> parts{{0, size}};
+  int levels = 0;
+  for (; count_of(parts) < count_parts(size, kLeastPartRows, kMostParts); ++levels) {
+    for (Index i = 0, count = count_of(parts); i < count; ++i) {
+      const auto [first, second] = halves_of(parts[i]);
+      parts[i] = first;
+      parts.push_back(second);
+    }
+  }
+  std::atomic<bool> stalled{false};
+  Team(count_of(parts), HUGE_VAL).run([&](Index task, int) {
+    if (!DivideAndConquer(b, found, parts[task].count).solve(parts[task])) stalled = true;
+  });
+  if (stalled || (levels > 0 && !DivideAndConquer(b, found, size).solve({0, size}, levels))) {
+    return std::nullopt;
+  }
   std::vector<Index> order(size);
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(),
-                   [&](Index i, Index j) { return solver.values[i] > solver.values[j]; });
+                   [&](Index i, Index j) { return found.values[i] > found.values[j]; });
   Values values(size);
-  for_each_row(size, left.rows + right.rows, [&](Index i) {
-    values[i] = solver.values[order[i]];
-    if (i < left.rows) std::copy_n(solver.left.row(order[i]), size, left.row(i));
-    if (i < right.rows) std::copy_n(solver.right.row(order[i]), size, right.row(i));
-  });
+  for (Index i = 0; i < size; ++i) values[i] = found.values[order[i]];
+  write_in_order(found.left, order, left);
+  write_in_order(found.right, order, right);
   return values;
 }
 

@@ -14,7 +14,7 @@ struct Bidiagonal {
 };
 
 // The values in descending order, or nothing if an iteration stalls. `left` and `right` receive as
-// many leading vectors as they have rows, which are contiguous.
+// many leading vectors as they have rows.
 std::optional<Values> bidiagonal_svd(const Bidiagonal& b, Span left, Span right);
 
 }  // namespace rankfold

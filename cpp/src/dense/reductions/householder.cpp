@@ -1,9 +1,60 @@
 #include "dense/reductions/householder.hpp"
 
+#include <tuple>
+
 #include "dense/products.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
+namespace {
+
+constexpr Index kWidestPanelOfReflections = 48;
+
+// The reflections in panels, each of which is I - V' T V.
+class ReflectionPanels {
+ public:
+  // T costs as much as half a panel's width of vectors, so narrow panels suit a few of those.
+  ReflectionPanels(ConstSpan reflections, const double* taus, Index vectors)
+      : all_(reflections),
+        width_(vectors > 800   ? kWidestPanelOfReflections
+               : vectors > 200 ? 32
+                               : 16),
+        triangles_(count() * width_, width_) {
+    Team(count(), double(width_) * entries()).run([&](Index p, int) {
+      const ConstSpan v = this->vectors(p);
+      double storage[kWidestPanelOfReflections * kWidestPanelOfReflections];
+      const Span overlaps = row_major(storage, v.rows, v.rows);
+      constexpr Index kRows = 12;  // only the lower triangle is needed
+      for (Index first = 0; first < v.rows; first += kRows) {
+        const Range rows = Range{0, v.rows}.from(first, kRows);
+        kernels::Lookahead none{};
+        dot_rows_block(v.row_range(first, rows.count), v.row_range(0, rows.end()),
+                       overlaps.row_range(first, rows.count), none);
+      }
+      for (Index j = 0; j < v.rows; ++j) {
+        extend_block_reflection(triangle(p), j, taus[p * width_ + j], overlaps.row(j));
+      }
+    });
+  }
+
+  Index count() const { return divide_up(all_.rows, width_); }
+  double entries() const { return double(all_.rows) * double(2 * all_.cols - all_.rows); }
+
+  ConstSpan vectors(Index p) const {
+    const Range rows = Range{0, all_.rows}.from(p * width_, width_);
+    return all_.block(rows.first, 0, rows.count, all_.cols - all_.rows + rows.end());
+  }
+  Span triangle(Index p) const {
+    return triangles_.block(p * width_, 0, vectors(p).rows, vectors(p).rows);
+  }
+
+ private:
+  ConstSpan all_;
+  Index width_;
+  Matrix triangles_;
+};
+
+}  // namespace
 
 Reflection reflect_onto_last(double* x, Index count) {
   const Reflection h = reflection(x[count - 1], dot(x, x, count - 1));
@@ -12,52 +63,51 @@ Reflection reflect_onto_last(double* x, Index count) {
   return h;
 }
 
+// A task holds its vectors as columns, side by side, so that each product runs along them. Every
+// pass down those applies one panel of reflections and takes the overlaps with the next.
 void apply_reflections(ConstSpan reflections, const double* taus, Span vectors) {
-  constexpr Index kWidest = 48, kTaskRows = 48;
-  if (vectors.rows == 0) return;
-  const Range all{0, reflections.rows};
-  const Index width = all.count > 200 && vectors.rows > 100 ? kWidest : 16;
-  const Index panels = divide_up(all.count, width);
-  const auto panel = [&](Index p) {
-    const Range rows = all.from(p * width, width);
-    return reflections.block(rows.first, 0, rows.count, reflections.cols - all.count + rows.end());
-  };
-  const double entries = double(all.count) * double(2 * reflections.cols - all.count);
-
-  const Matrix triangles(panels * width, width);
-  Team(panels, double(width) * entries).run([&](Index p, int) {
-    const ConstSpan v = panel(p);
-    double storage[kWidest * kWidest];
-    const Span overlaps = row_major(storage, v.rows, v.rows);
-    dot_rows(v, v, overlaps);
-    for (Index j = 0; j < v.rows; ++j) {
-      extend_block_reflection(triangles.row_range(p * width, width), j, taus[p * width + j],
-                              overlaps.row(j));
-    }
-  });
-
-  // x -= (x V') T V, panel by panel.
-  const Index tasks = divide_up(vectors.rows, kTaskRows);
-  Team(tasks, 2 * double(vectors.rows) * entries).run([&](Index task, int) {
-    const Range rows = Range{0, vectors.rows}.part(task, tasks, kTaskRows / 2);
-    double overlap_storage[kTaskRows * kWidest], step_storage[kTaskRows * kWidest];
-    kernels::Lookahead none{};
-    for (Index p = 0; p < panels; ++p) {
-      const ConstSpan v = panel(p);
-      const Span x = vectors.block(rows.first, 0, rows.count, v.cols);
-      const Span overlaps = row_major(overlap_storage, rows.count, v.rows);
-      const Span steps = row_major(step_storage, rows.count, v.rows);
-      dot_rows_block(x, v, overlaps, none);
-      kernels::Lookahead next{};
-      if (p + 1 < panels) {
-        const Table coming(panel(p + 1));
-        next = coming.lookahead(coming.all_rows(), coming.all_cols(),
-                                double(rows.count * v.rows * v.cols));
+  constexpr Index kMostVectors = 48, kChunk = 64;
+  if (vectors.rows == 0 || reflections.rows == 0) return;
+  const ReflectionPanels panels(reflections, taus, vectors.rows);
+  const Index side = vectors.rows >= 20 * kMostVectors ? kMostVectors : kMostVectors / 2;
+  const Index length = reflections.cols;
+  const Team team(divide_up(vectors.rows, side), 2 * double(vectors.rows) * panels.entries());
+  const Buffer<double> storage(team.size(), length * side);
+  team.run([&](Index task, int member) {
+    const Range own = Range{0, vectors.rows}.from(task * side, side);
+    const Span given = vectors.block(own.first, 0, own.count, length).transposed();
+    const Span x{storage.data() + member * length * side, length, own.count, side, 1};
+    copy(given, x);
+    alignas(64) double room[2][kWidestPanelOfReflections * kMostVectors];
+    ConstSpan last{};
+    Span steps{};
+    for (Index p = 0; p <= panels.count(); ++p) {
+      const ConstSpan next = p < panels.count() ? panels.vectors(p) : ConstSpan{};
+      const Span overlaps{room[0], next.rows, own.count, side, 1};
+      for (Index first = 0; first < std::max(last.cols, next.cols); first += kChunk) {
+        // Returns the chunk's columns of a panel and rows of x, and what to fetch meanwhile.
+        const auto chunk_of = [&](ConstSpan v) {
+          const Range all{0, v.cols}, cols = all.from(first, kChunk);
+          return std::tuple(v.col_range(first, cols.count), x.row_range(first, cols.count),
+                            Table(v).lookahead({0, v.rows}, all.from(cols.end(), kChunk),
+                                               double(v.rows * kChunk * own.count)));
+        };
+        if (first < last.cols) {
+          auto [v, rows, ahead] = chunk_of(last);
+          multiply_block(v.transposed(), steps, rows, Update::subtract, ahead);
+        }
+        if (first < next.cols) {
+          auto [v, rows, ahead] = chunk_of(next);
+          multiply_block(v, rows, overlaps, first ? Update::add : Update::assign, ahead);
+        }
       }
-      multiply_block(overlaps, triangles.block(p * width, 0, v.rows, v.rows), steps, Update::assign,
-                     none);
-      multiply_block(steps, v, x, Update::subtract, next);
+      if (next.rows == 0) break;
+      kernels::Lookahead none{};
+      steps = {room[1], next.rows, own.count, side, 1};
+      multiply_block(panels.triangle(p).transposed(), overlaps, steps, Update::assign, none);
+      last = next;
     }
+    copy(x, given);
   });
 }
 

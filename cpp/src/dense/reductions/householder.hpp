@@ -12,8 +12,9 @@ using kernels::reflection;
 // Replaces x by the v of the reflection that takes it onto its last axis.
 Reflection reflect_onto_last(double* x, Index count);
 
-// x = x H_0 H_1 ... for each row x of `vectors`. Row i of `reflections` is the v of H_i. The last
-// is as long as a row, and each before it is one shorter, and padded with zeros.
+// x = x H_0 H_1 ... for each row x of `vectors`, which may have any layout. Row i of `reflections`
+// is the v of H_i. The last is as long as a row, and each before it is one shorter, and padded with
+// zeros.
 void apply_reflections(ConstSpan reflections, const double* taus, Span vectors);
 
 // The upper triangular T of H_0 H_1 ... = I - V' T V grows by one column per reflection:

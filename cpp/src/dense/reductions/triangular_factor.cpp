@@ -2,11 +2,13 @@
 
 #include "dense/products.hpp"
 #include "dense/reductions/householder.hpp"
+#include "dense/reductions/panel_qr.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
 namespace {
 
+constexpr Index kLeastColumnsForPanels = 128;  // a measured crossover
 constexpr Index kBlockRows = 256;
 constexpr Index kWidestPanel = 16;
 constexpr Index kUpdateRows = 48;
@@ -97,6 +99,8 @@ Matrix triangular_factor(const Table& table) {
   const Table columns = table.transposed();
   // Merging a chunk costs as much as d more rows.
   const Index chunks = count_parts(n, std::max<Index>(16 * d, 4 * kBlockRows), 64);
+  if (chunks == 1 && n >= d && d >= kLeastColumnsForPanels)
+    return triangular_factor_by_panels(table);
   const Team team(chunks, 2 * double(n) * double(d) * double(d + 32));
   std::vector<Matrix> partial(team.size());
   Matrix total;

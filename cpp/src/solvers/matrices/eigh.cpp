@@ -17,8 +17,9 @@ namespace {
 
 // The last `count` pairs of `from`.
 template <class S, class T>
-inline void write_pairs(const EigenView<S>& from, double unit, Index count, Real<T>* values,
-                        View<T> vectors) {
+__attribute__((always_inline)) inline void write_pairs(const EigenView<S>& from, double unit,
+                                                       Index count, Real<T>* values,
+                                                       View<T> vectors) {
   const Index first = from.values.cols - count;
   for (Index j = 0; j < count; ++j) values[j] = Real<T>(from.values(0, first + j) / unit);
   ShortList<SignRule<S>> rules(vectors.cols);
@@ -59,8 +60,12 @@ void Stacked<T>::eigh(Stack<const T> a, Index count, Real<T>* values, Stack<T> v
           "The vectors of an n x n matrix must be n x n, for each item.");
   if (count <= 0) return;
   if (!with_vectors) vectors = {};
-  const auto load = [&](Index item, View<S> target) {
-    assign(target, [source = a[item]](Index i, Index j) { return hermitian_entry(source, i, j); });
+  const auto load_lower = [&](Index item, View<S> target) {
+    const View<const T> source = a[item];
+    for (Index i = 0; i < n; ++i) {
+      for (Index j = 0; j < i; ++j) target(i, j) = source(i, j);
+      target(i, i) = std::real(source(i, i));
+    }
   };
   const auto use = [&](Index item, const EigenView<S>& pairs, double unit) {
     write_pairs(pairs, unit, count, values + item * count, vectors[item]);
@@ -73,11 +78,13 @@ void Stacked<T>::eigh(Stack<const T> a, Index count, Real<T>* values, Stack<T> v
   const SvdShape shape{n, n, 0, 0};
   if (HermitianBatch<S>::suits(n, a.count)) {
     return for_each_in_lanes(
-        shape, a.count, [&] { return HermitianBatch<S>(n, with_vectors); }, load, use, reject);
+        shape, a.count, [&] { return HermitianBatch<S>(n, with_vectors); }, load_lower, use,
+        reject);
   }
   for_each_item(shape, a.count, [&](Index item) {
     Matrix parts = uninitialised_parts<S>(n, n);
-    load(item, entries_in<S>(parts));
+    assign(entries_in<S>(parts),
+           [source = a[item]](Index i, Index j) { return hermitian_entry(source, i, j); });
     const std::optional<double> unit = scale_to_one(parts);
     if (!unit) return reject(item);
     Eigenpairs pairs = by_cheaper_method(std::move(parts), count, with_vectors);
