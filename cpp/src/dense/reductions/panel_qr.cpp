@@ -11,16 +11,16 @@
 namespace rankfold {
 namespace {
 
-constexpr Index kQrPanel = 24;
+constexpr Index kQrPanel = 24, kQrRows = 48;
 constexpr Index kQrChunk = 96;  // columns that are multiplied while the next ones are fetched
 
 // A panel's reflection, in the form in which the later rows take it.
 struct RowUpdate {
   explicit RowUpdate(Span panel) : q(panel, kQrPanel), s_columns(q.s.span().transposed()) {}
 
-  // rows -= (rows S') V, for at most two panels' worth.
+  // rows -= (rows S') V, for at most kQrRows of them.
   void apply(Span rows) const {
-    double storage[2 * kQrPanel * kQrPanel] = {};
+    double storage[kQrRows * kQrPanel] = {};
     const Span steps = row_major(storage, rows.rows, kQrPanel);
     const Table table{ConstSpan(rows)};
     for (Index first = 0; first < rows.cols; first += kQrChunk) {
@@ -55,15 +55,19 @@ void make_lower_triangular(Span a) {
     const Range rest = all.from(first + kQrPanel, a.rows);
     const Index length = a.cols - first;
     const Range others = rest.from(rest.first + kQrPanel, rest.count);
-    Team(1 + divide_up(others.count, 2 * kQrPanel), 8.0 * kQrPanel * double(rest.count * length))
-        .run([&](Index task, int) {
-          const Range rows =
-              task == 0 ? rest.from(rest.first, kQrPanel)
-                        : others.from(others.first + (task - 1) * 2 * kQrPanel, 2 * kQrPanel);
-          const Span block = a.block(rows.first, first, rows.count, length);
-          current->apply(block);
-          if (task == 0) next.emplace(block.col_range(kQrPanel, length - kQrPanel));
-        });
+    const Index parts = std::min(divide_up(others.count, kQrRows), Team::kMostSettledTasks - 1);
+    const auto block_of = [&](Range rows) {
+      return a.block(rows.first, first, rows.count, length);
+    };
+    const Team team(1 + parts, 8.0 * kQrPanel * double(rest.count * length));
+    team.run_settled([&](Index task, int) {
+      const Range own =
+          task == 0 ? rest.from(rest.first, kQrPanel) : others.part(task - 1, parts, 8);
+      for (Index start = own.first; start < own.end(); start += kQrRows) {
+        current->apply(block_of(own.from(start, kQrRows)));
+      }
+      if (task == 0) next.emplace(block_of(own).col_range(kQrPanel, length - kQrPanel));
+    });
     current = std::move(next);
   }
 }
