@@ -11,6 +11,11 @@ class CompensatedSum {
     low_ += (high_ - (sum - taken)) + (term - taken);
     high_ = sum;
   }
+  void add(const CompensatedSum& other) {
+    add(other.high_);
+    low_ += other.low_;
+  }
+
   double value() const { return high_ + low_; }
   // Accurate even where the two sums nearly cancel.
   double minus(const CompensatedSum& other) const {

@@ -1,7 +1,5 @@
 #include "sparse/centred_lines.hpp"
 
-#include <numeric>
-
 #include "runtime/progress.hpp"
 
 namespace rankfold {
@@ -34,33 +32,48 @@ CentredLines::CentredLines(const SparseTable& table, const Standardisation& map,
     }
   }
 
-  // Calls put(line, index, value) for each entry of B.
+  // Each part of the table has its own place in every line of B, after the earlier parts. Where
+  // B's lines are the table's, only one part reaches each, and all can share one list of places.
+  const Index count = table.size(opposite(across));
+  const bool is_transposed = across != table.across;
+  const LineParts parts = table.parts(is_transposed ? count : 0);
+  const Index lists = is_transposed ? parts.count() : 1;
+  std::vector<std::int64_t> places(lists * count);
+
+  // Calls put(next place in its line, index, value) for each entry of B.
   const Matrix whole(count_of(offset_columns), n);
   const auto for_each_of_b = [&, map = map.affine](auto put) {
-    const auto place = [&](Index i, Index j, double value) {
+    const auto place = [&](Index part, Index i, Index j, double value) {
       if (roots[i] == 0 || map.factor[j] == 0) return;
-      across == Side::features ? put(i, j, value * roots[i]) : put(j, i, value * roots[i]);
+      std::int64_t* next = &places[std::min(part, lists - 1) * count];
+      across == Side::features ? put(next[i], j, value * roots[i])
+                               : put(next[j], i, value * roots[i]);
     };
-    table.for_each_entry([&](Index i, Index j, double value) {
-      slots[j] < 0 ? place(i, j, value * map.factor[j]) : void(whole(slots[j], i) = value);
+    parts.run([&](Index part, Range lines) {
+      table.for_each_entry(lines, [&](Index i, Index j, double value) {
+        slots[j] < 0 ? place(part, i, j, value * map.factor[j]) : void(whole(slots[j], i) = value);
+      });
     });
     for (const Index j : offset_columns) {
       const double* column = whole.row(slots[j]);
       for (Index i = 0; i < n; ++i) {
-        place(i, j, (column[i] - map.shift[j]) * map.factor[j] - map.residue[j]);
+        place(lists - 1, i, j, (column[i] - map.shift[j]) * map.factor[j] - map.residue[j]);
       }
     }
   };
-  starts_.resize(table.size(opposite(across)) + 1);
-  for_each_of_b([&](Index line, Index, double) { ++starts_[line + 1]; });
-  std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+  for_each_of_b([&](std::int64_t& entries, Index, double) { ++entries; });
+  starts_.resize(count + 1);
+  for (Index line = 0; line < count; ++line) {
+    std::int64_t& end = starts_[line + 1] = starts_[line];
+    for (Index list = 0; list < lists; ++list)
+      end += std::exchange(places[list * count + line], +end);
+  }
   require_memory(double(starts_.back()) * (sizeof(std::int64_t) + sizeof(double)));
-  indices_.resize(starts_.back());
-  values_.resize(starts_.back());
-  std::vector<std::int64_t> next = starts_;
-  for_each_of_b([&](Index line, Index index, double value) {
-    indices_[next[line]] = index;
-    values_[next[line]++] = value;
+  indices_ = Buffer<std::int64_t>(starts_.back());
+  values_ = Buffer<double>(starts_.back());
+  for_each_of_b([&](std::int64_t& next, Index index, double value) {
+    indices_.data()[next] = index;
+    values_.data()[next++] = value;
   });
   line_factors = std::move(roots);
   pattern = std::move(means);
@@ -69,15 +82,19 @@ CentredLines::CentredLines(const SparseTable& table, const Standardisation& map,
 }
 
 void CentredLines::sort_lines() {
-  std::vector<std::pair<std::int64_t, double>> entries;
-  for (Index line = 0; line < count_of(line_factors); ++line) {
-    const Index first = starts_[line], end = starts_[line + 1];
-    if (std::is_sorted(indices_.begin() + first, indices_.begin() + end)) continue;
-    entries.clear();
-    for (Index p = first; p < end; ++p) entries.emplace_back(indices_[p], values_[p]);
-    std::sort(entries.begin(), entries.end());
-    for (Index p = first; p < end; ++p) std::tie(indices_[p], values_[p]) = entries[p - first];
-  }
+  std::int64_t* indices = indices_.data();
+  double* values = values_.data();
+  LineParts(count_of(line_factors), starts_.back(), 0).run([&](Index, Range lines) {
+    std::vector<std::pair<std::int64_t, double>> entries;
+    for (Index line = lines.first; line < lines.end(); ++line) {
+      const Index first = starts_[line], end = starts_[line + 1];
+      if (std::is_sorted(indices + first, indices + end)) continue;
+      entries.clear();
+      for (Index p = first; p < end; ++p) entries.emplace_back(indices[p], values[p]);
+      std::sort(entries.begin(), entries.end());
+      for (Index p = first; p < end; ++p) std::tie(indices[p], values[p]) = entries[p - first];
+    }
+  });
 }
 
 void CentredLines::for_each_dense_block(Index least_lines, FunctionRef<void(Span)> visit) const {
@@ -88,7 +105,8 @@ void CentredLines::for_each_dense_block(Index least_lines, FunctionRef<void(Span
     if (starts_[line] < starts_[line + 1] || line_factors[line] != 0) {
       double* row = block.row(filled++);
       for (Index j = 0; j < width; ++j) row[j] = -line_factors[line] * pattern[j];
-      for (Index p = starts_[line]; p < starts_[line + 1]; ++p) row[indices_[p]] += values_[p];
+      for (Index p = starts_[line]; p < starts_[line + 1]; ++p)
+        row[indices_.data()[p]] += values_.data()[p];
     }
     if (filled == height || (filled > 0 && line + 1 == count)) {
       checkpoint();

@@ -32,8 +32,9 @@ class CentredLines {
  private:
   void sort_lines();
 
-  std::vector<std::int64_t> starts_, indices_;
-  Values values_;
+  std::vector<std::int64_t> starts_;
+  Buffer<std::int64_t> indices_;
+  Buffer<double> values_;
 };
 
 }  // namespace rankfold

@@ -59,13 +59,13 @@ void CentredSparse::product(Side from, ConstSpan vectors, Span images) const {
     const Index count = std::min(group, vectors.rows - first);
     const ConstSpan given = vectors.row_range(first, count);
     const Span found = images.row_range(first, count);
-    for (Index i = 0; in.scale && i < count; ++i) {
+    for_each_row(in.scale ? count : 0, given.cols, [&](Index i) {
       const double* vector = given.row(i);
       double* target = scaled.row(i);
       for (Index j = 0; j < given.cols; ++j) target[j] = vector[j] * in.scale[j];
-    }
+    });
     multiply_stored(table_, from, in.scale ? scaled.row_range(0, count) : given, found);
-    for (Index i = 0; i < count; ++i) {
+    for_each_row(count, given.cols + found.cols, [&](Index i) {
       const double overlap =
           in.mean ? dot(given.row(i), in.mean, given.cols) : sum_of(given.row(i), given.cols);
       double* image = found.row(i);
@@ -73,7 +73,7 @@ void CentredSparse::product(Side from, ConstSpan vectors, Span images) const {
         image[j] =
             image[j] * (out.scale ? out.scale[j] : 1) - overlap * (out.mean ? out.mean[j] : 1);
       }
-    }
+    });
   }
 }
 

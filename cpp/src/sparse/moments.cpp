@@ -9,9 +9,28 @@ namespace {
 struct Extent {
   Index count = 0;
   double origin = 0;  // the first; differences from it are exact where an offset is large
-  double offset = 0;  // the weighted sum of those differences, over the total weight
+  double offset = 0;  // the sum of those differences, each times its share of the total weight
+  double share = 0;
   double least = HUGE_VAL, most = -HUGE_VAL;
   CompensatedSum weight;
+
+  void add(const Extent& later) {
+    if (later.count == 0) return;
+    if (count == 0) origin = later.origin;
+    count += later.count;
+    offset += later.offset + later.share * (later.origin - origin);
+    share += later.share;
+    least = std::min(least, later.least);
+    most = std::max(most, later.most);
+    weight.add(later.weight);
+  }
+};
+
+// Of one column's weighted entries in the frame.
+struct FramedSums {
+  CompensatedSum sum, squares;
+
+  void add(const FramedSums& later) { sum.add(later.sum), squares.add(later.squares); }
 };
 
 // Sets a shift near each column's mean and a power of two near its inverse spread, as
@@ -21,16 +40,19 @@ Values find_frame(const SparseTable& table, const SampleWeights& weights, bool c
   CompensatedSum total;
   for (Index i = 0; i < table.rows(); ++i) total.add(weights.root(i) * weights.root(i));
   const double per_weight = 1 / total.value();
-  std::vector<Extent> columns(table.cols());
-  table.for_each_entry([&](Index i, Index j, double value) {
-    const double root = weights.root(i);
-    if (root == 0) return;
-    Extent& column = columns[j];
-    if (column.count++ == 0) column.origin = value;
-    column.offset += root * root * per_weight * (value - column.origin);
-    column.least = std::min(column.least, value);
-    column.most = std::max(column.most, value);
-    column.weight.add(root * root);
+  const Index d = table.cols();
+  std::vector<Extent> columns = table.parts(d).add_up<Extent>(d, [&](Range lines, Extent* own) {
+    table.for_each_entry(lines, [&](Index i, Index j, double value) {
+      const double root = weights.root(i), share = root * root * per_weight;
+      if (root == 0) return;
+      Extent& column = own[j];
+      if (column.count++ == 0) column.origin = value;
+      column.offset += share * (value - column.origin);
+      column.share += share;
+      column.least = std::min(column.least, value);
+      column.most = std::max(column.most, value);
+      column.weight.add(root * root);
+    });
   });
 
   Values zeros(table.cols());
@@ -59,19 +81,22 @@ Moments sparse_moments(const SparseTable& table, const SampleWeights& weights, b
   Centring& frame = result.frame;
   const Values zeros = find_frame(table, weights, centre, frame);
 
-  std::vector<CompensatedSum> sums(d), squares(d);
-  const auto add = [&](Index j, double value, double weight) {
+  const auto add = [&](FramedSums* totals, Index j, double value, double weight) {
     if (weight == 0) return;
     const double framed = (value - frame.shift[j]) * frame.factor[j];
-    sums[j].add(weight * framed);
-    squares[j].add(weight * framed * framed);
+    totals[j].sum.add(weight * framed);
+    totals[j].squares.add(weight * framed * framed);
   };
-  table.for_each_entry(
-      [&](Index i, Index j, double value) { add(j, value, weights.root(i) * weights.root(i)); });
+  auto totals = table.parts(d).add_up<FramedSums>(d, [&](Range lines, FramedSums* own) {
+    table.for_each_entry(lines, [&](Index i, Index j, double value) {
+      add(own, j, value, weights.root(i) * weights.root(i));
+    });
+  });
   for (Index j = 0; j < d; ++j) {
-    add(j, 0, zeros[j]);
-    if (centre) frame.residue[j] = sums[j].value() / weights.relative_total;
-    result.squares[j] = std::max(0.0, squares[j].value() - sums[j].value() * frame.residue[j]);
+    add(totals.data(), j, 0, zeros[j]);
+    const double sum = totals[j].sum.value();
+    if (centre) frame.residue[j] = sum / weights.relative_total;
+    result.squares[j] = std::max(0.0, totals[j].squares.value() - sum * frame.residue[j]);
   }
   return result;
 }

@@ -26,58 +26,85 @@ double pairs_in(const Starts* starts, Index lines) {
   return pairs;
 }
 
+struct Count {
+  Index entries = 0;
+
+  void add(Count later) { entries += later.entries; }
+};
+
 double filling_cost(Index lines, Index length) {
   const double entries = double(lines) * double(length);
   return cost::kFilledEntry * entries + cost::dense_square(entries, length);
 }
 
-// Each task owns a strip of the result's rows, and so no sum depends on the threads.
+// Each task owns a strip of the result's rows, and so no sum depends on the threads. Short lines
+// allow few strips. If the result is small, groups of lines then each have a copy of it.
 Matrix lower_products(const Lines& b, Index size, double pairs) {
-  Matrix products(size, size);
+  constexpr Index kEnoughTasks = 16, kMostCopiedEntries = 1 << 22, kPairsPerCopiedEntry = 4;
   const Index strips =
       count_parts(Index(pairs / kPairsPerSearch), b.count, std::min(size, kMostStrips));
-  Team(strips, cost::kSparsePair * pairs).run([&](Index task, int) {
-    const Range strip = Range{0, size}.part_of_triangle(task, strips, 1);
-    for (Index line = 0; line < b.count; ++line) {
+  const Index groups =
+      count_parts(std::min(Index(pairs) / kPairsPerCopiedEntry, kMostCopiedEntries),
+                  std::max<Index>(size * size, 1), kEnoughTasks / strips);
+  Matrix products(groups * size, size);
+  Team(groups * strips, cost::kSparsePair * pairs).run([&](Index task, int) {
+    const Range strip = Range{0, size}.part_of_triangle(task % strips, strips, 1);
+    const Range lines = Range{0, b.count}.part(task / strips, groups);
+    const Span own = products.row_range(task / strips * size, size);
+    for (Index line = lines.first; line < lines.end(); ++line) {
       if (line % 1024 == 1023) checkpoint();
       const std::int64_t* indices = b.indices + b.starts[line];
       const double* values = b.values + b.starts[line];
       const Index count = b.starts[line + 1] - b.starts[line];
       for (Index p = std::lower_bound(indices, indices + count, strip.first) - indices;
            p < count && indices[p] < strip.end(); ++p) {
-        double* row = products.row(indices[p]);
+        double* row = own.row(indices[p]);
         const double value = values[p];
         for (Index q = 0; q <= p; ++q) row[indices[q]] += value * values[q];
       }
     }
   });
+  for_each_row(size, groups * size, [&](Index i) {
+    for (Index group = 1; group < groups; ++group) {
+      add_into(products.block(i, 0, 1, i + 1), products.row_range(group * size + i, 1));
+    }
+  });
+  products.resize(size, size);
   return products;
 }
+
+// Of one column of B: its sum of squares, and its product with the lines' factors.
+struct LineSums {
+  CompensatedSum diagonal, overlap;
+
+  void add(const LineSums& later) { diagonal.add(later.diagonal), overlap.add(later.overlap); }
+};
 
 // As in dense/scatter.cpp, the rounding is measured by summing the diagonal a better way.
 Scatter by_pairs(const CentredLines& a, double pairs) {
   const Lines b = a.lines();
   const Index size = a.length();
-  std::vector<CompensatedSum> diagonal(size), overlaps(size);
   CompensatedSum factor_squares;
-  for (Index line = 0; line < b.count; ++line) {
-    const double factor = a.line_factors[line];
-    factor_squares.add(factor * factor);
-    for (Index p = b.starts[line]; p < b.starts[line + 1]; ++p) {
-      diagonal[b.indices[p]].add(b.values[p] * b.values[p]);
-      overlaps[b.indices[p]].add(b.values[p] * factor);
+  for (const double factor : a.line_factors) factor_squares.add(factor * factor);
+  const LineParts parts(b.count, b.starts[b.count], size);
+  const auto sums = parts.add_up<LineSums>(size, [&](Range lines, LineSums* own) {
+    for (Index line = lines.first; line < lines.end(); ++line) {
+      for (Index p = b.starts[line]; p < b.starts[line + 1]; ++p) {
+        own[b.indices[p]].diagonal.add(b.values[p] * b.values[p]);
+        own[b.indices[p]].overlap.add(b.values[p] * a.line_factors[line]);
+      }
     }
-  }
+  });
   Scatter result{{}, Values(size), {}, lower_products(b, size, pairs)};
   // With h = u - (p'p) q / 2, the correction is h q' + q h'.
   const Values& q = a.pattern;
   Values h(size);
   double observed = 0;
   for (Index i = 0; i < size; ++i) {
-    const double exact = diagonal[i].value();
+    const double exact = sums[i].diagonal.value();
     if (exact > 0) observed = std::max(observed, std::abs(result.products(i, i) - exact) / exact);
     result.squares[i] = exact + factor_squares.value() * q[i] * q[i];
-    h[i] = overlaps[i].value() - factor_squares.value() * q[i] / 2;
+    h[i] = sums[i].overlap.value() - factor_squares.value() * q[i] / 2;
     double* row = result.products.row(i);
     for (Index j = 0; j <= i; ++j) row[j] -= h[i] * q[j] + q[i] * h[j];
   }
@@ -112,9 +139,13 @@ double sparse_square_cost(const SparseTable& table, Side side) {
   const double pairs = std::visit(
       [&](const auto& a) {
         if (side == table.across) return pairs_in(a.starts, lines);
+        const auto counts = table.parts(lines).add_up<Count>(lines, [&](Range own, Count* found) {
+          for (Index p = a.starts[own.first]; p < a.starts[own.end()]; ++p)
+            ++found[a.indices[p]].entries;
+        });
         std::vector<Index> starts(lines + 1);
-        for (Index p = 0; p < table.stored(); ++p) ++starts[a.indices[p] + 1];
-        for (Index line = 0; line < lines; ++line) starts[line + 1] += starts[line];
+        for (Index line = 0; line < lines; ++line)
+          starts[line + 1] = starts[line] + counts[line].entries;
         return pairs_in(starts.data(), lines);
       },
       table.lines);

@@ -8,7 +8,7 @@
 #include <variant>
 
 #include "operators/centring.hpp"
-#include "runtime/team.hpp"
+#include "sparse/line_parts.hpp"
 
 namespace rankfold {
 
@@ -28,13 +28,15 @@ struct SparseTable {
   Index rows() const { return size(Side::samples); }
   Index cols() const { return size(Side::features); }
 
-  // Calls visit(row, column, value) once for each entry that is not zero, line by line.
+  LineParts parts(Index own_items) const { return {line_count(), stored(), own_items}; }
+
+  // Calls visit(row, column, value) once for each entry of these lines that is not zero, in order.
   template <class Visit>
-  void for_each_entry(Visit visit) const {
+  void for_each_entry(Range own, Visit visit) const {
     Values sums;  // of one line, and all zero between lines
     std::visit(
         [&](const auto& a) {
-          for (Index line = 0; line < a.count; ++line) {
+          for (Index line = own.first; line < own.end(); ++line) {
             if (line % 1024 == 1023) checkpoint();
             const Index first = a.starts[line], end = a.starts[line + 1];
             const bool may_repeat = std::adjacent_find(a.indices + first, a.indices + end,
