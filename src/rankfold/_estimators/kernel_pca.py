@@ -11,7 +11,7 @@ from .._backend import active
 from .._backend.protocol import SparseTable
 from .._common import arguments as check
 from .._common.arrays import as_table, as_vector, is_sparse, require_finite
-from .._common.blocks import batches
+from .._common.blocks import batches, spans
 from .._common.conventions import conventional_signs, normalising_factor, rounding_level
 from .._common.errors import not_fitted, warn
 from .._common.memory import require_memory
@@ -20,6 +20,7 @@ from .._common.types import Array, Seed
 from .._sources import table_of
 from .._statistics import kernels
 from .._statistics.products import row_products
+from .._statistics.threads import map_blocks
 from .base import Transformer
 from .features import header_of
 from .fitted import on_snapshot
@@ -27,6 +28,7 @@ from .fitted import on_snapshot
 if TYPE_CHECKING:
     from typing_extensions import Self
 
+_CENTRED_ROWS = 32
 _SOLVERS = ("auto", "dense", "arpack", "lanczos", "randomized")
 
 
@@ -245,8 +247,13 @@ class KernelPCA(Transformer):
         self, matrix: Array, count: int, dtype: np.dtype[Any]
     ) -> tuple[Array, Array, Array]:
         """Of the matrix once it is centred, which happens in place; and its column means."""
-        with np.errstate(all="ignore"):
-            means = matrix.mean(axis=1)
+        blocks = list(spans(len(matrix), _CENTRED_ROWS))
+
+        def row_means(rows: slice) -> Array:
+            with np.errstate(all="ignore"):
+                return np.asarray(matrix[rows].mean(axis=1))
+
+        means = np.concatenate(map_blocks(row_means, blocks, matrix.size))
         largest = np.abs([means, matrix.diagonal(), matrix[0]]).max()
         if not np.isfinite(largest):
             raise ValueError("The kernel gave NaN or infinity. Check its parameters, or scale X.")
@@ -259,11 +266,14 @@ class KernelPCA(Transformer):
                 raise ValueError("A precomputed kernel matrix must be symmetric.")
         unit = normalising_factor(largest)
         offsets = means - means.mean() / 2
-        for start in range(0, len(matrix), 32):
-            block = matrix[start : start + 32]
-            block -= offsets[start : start + 32, None] + offsets
+
+        def centre(rows: slice) -> None:
+            block = matrix[rows]
+            block -= offsets[rows, None] + offsets
             if not 1e-20 < unit < 1e20:
                 block *= unit
+
+        map_blocks(centre, blocks, matrix.size)
         values, vectors = active.backend.eigenpairs(matrix, count, check.seed(self.random_state))
         values = values / (1 if 1e-20 < unit < 1e20 else unit)
         noise += rounding_level(len(matrix)) * abs(values[0])

@@ -49,4 +49,8 @@ def encoded(labels: Array) -> tuple[Array, Array, Array]:
         classes, counts = np.unique(labels, return_counts=True)
     except TypeError:
         raise TypeError("y mixes kinds of label, such as text and numbers.") from None
+    if labels.dtype.kind in "iu" and len(labels) and 0 <= classes[0] <= classes[-1] < len(labels):
+        places = np.zeros(int(classes[-1]) + 1, np.intp)  # looking up is quicker than searching
+        places[classes] = np.arange(len(classes))
+        return classes, places[labels], counts
     return classes, np.searchsorted(classes, labels), counts

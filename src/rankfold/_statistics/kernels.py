@@ -9,15 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._backend import active
 from .._common.arrays import is_sparse
 from .._common.blocks import batches, cached_blocks, spans
 from .._common.types import Array
 from .products import row_products
+from .threads import map_blocks
 
 NAMES = ("linear", "poly", "rbf", "sigmoid", "cosine", "precomputed")
 _BLOCK_ROWS = 128
-_LEAST_ENTRIES_FOR_THREADS = 1 << 19
 _ROWS_FOR_ORIGIN = 64
 # The RBF exponent -gamma (x.x + y.y - 2 x.y) is off by a few roundings of its largest term. Past
 # this size of term, pairs that may be close are measured directly.
@@ -93,15 +92,8 @@ class Kernel:
         return matrix
 
     def _run(self, work: Callable[[slice], Any], blocks: list[slice], entries: int) -> None:
-        threads = active.backend.num_threads()
-        if threads == 1 or callable(self.kind) or entries < _LEAST_ENTRIES_FOR_THREADS:
-            for block in blocks:
-                work(block)
-        else:
-            from concurrent.futures import ThreadPoolExecutor  # slow to import
-
-            with ThreadPoolExecutor(threads) as pool:
-                list(pool.map(work, blocks))
+        """A user's function is called from one thread only."""
+        map_blocks(work, blocks, 0 if callable(self.kind) else entries)
 
     def _lines(self, rows: Any, origin: Any) -> _Lines:
         prepared = self._prepared(rows, origin)
