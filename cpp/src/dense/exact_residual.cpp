@@ -39,7 +39,10 @@ void exact_residuals(const Table& a, std::vector<Residual>& jobs) {
   }
   const Table columns = a.transposed();
   const Index block_rows = std::min(m, kMostBlockRows), groups = divide_up(all.count, kGroup);
-  const Index chunks = count_parts(m, 8 * kMostBlockRows, 64);
+  // Adding up a chunk's sums costs as much as a few dozen rows. Long chunks hide that, but there
+  // should be enough of them for many threads.
+  const Index chunks =
+      std::max(count_parts(m, 8 * kMostBlockRows, 64), count_parts(m, kMostBlockRows * 3 / 2, 8));
   const Team team(groups * chunks, 40 * double(m) * double(n) * double(all.count));
   std::vector<Scratch> scratch(team.size());
   const auto group_of = [&](Index task) { return all.from(task / chunks * kGroup, kGroup); };

@@ -97,6 +97,12 @@ void scale(double* values, Index count, double factor) {
 
 double largest_magnitude(ConstSpan a) {
   if (a.col_stride != 1 && a.row_stride == 1) a = a.transposed();
+  if (a.rows > 1 && a.rows * a.cols > 4 * kLeastSweptEntries) {
+    Values of_rows(a.rows);
+    for_each_row(a.rows, a.cols,
+                 [&](Index i) { of_rows[i] = largest_magnitude(a.row_range(i, 1)); });
+    return *std::max_element(of_rows.begin(), of_rows.end());
+  }
   double largest[4] = {};  // independent chains
   for (Index i = 0; i < a.rows; ++i) {
     Index j = 0;

@@ -1,6 +1,7 @@
 #include "dense/products.hpp"
 
 #include "kernels/dispatch.hpp"
+#include "rankfold/runtime.hpp"
 #include "runtime/team.hpp"
 
 namespace rankfold {
@@ -9,11 +10,20 @@ namespace {
 constexpr Index kDepth = kInPlaceRows;  // a panel this deep stays in the first-level cache
 constexpr Index kTaskRows = 256;
 constexpr Index kTaskCols = 192;  // whole tiles on every instruction set
+constexpr Index kLeastTaskSide = 48;
 constexpr Index kDotDepth = 512;
 constexpr Index kFewRows = 32;  // with no more, packing the other operand does not pay
 
 double flops(Index rows, Index cols, Index depth) {
   return 2 * double(rows) * double(cols) * double(depth);
+}
+
+// Parts of `count` lines, at most `most` long. Where that and the `others` parts across them would
+// leave threads idle, there are more, down to `least` lines. An entry's sum does not depend on the
+// part that it falls in.
+Index parts_for_threads(Index count, Index most, Index least, Index others) {
+  const Index wanted = divide_up(num_threads(), std::max<Index>(others, 1));
+  return std::max(divide_up(count, most), std::min(wanted, count / least));
 }
 
 Update after_first(Update update, Index start) {
@@ -36,6 +46,24 @@ void multiply_packing(ConstSpan a, const Table& b, Range cols, Span c, Update up
   }
 }
 
+void multiply_in_parts(ConstSpan a, const Table& b, Span c, Update update, bool may_cut_rows) {
+  if (a.cols == 0 && update == Update::assign) fill(c, 0);
+  const Index across =
+      parts_for_threads(c.cols, kTaskCols, kLeastTaskSide, divide_up(c.rows, kTaskRows));
+  const Index down =
+      may_cut_rows ? parts_for_threads(c.rows, kTaskRows, kLeastTaskSide, across) : 1;
+  const Team team(across * down, flops(c.rows + kFewRows, c.cols, a.cols));
+  const Index scratch_size = std::min(a.cols, kDepth) * kTaskCols;
+  const Buffer<double> scratch(team.size(), scratch_size);
+  team.run([&](Index task, int member) {
+    const Range rows = Range{0, c.rows}.part(task / across, down, 8);
+    multiply_packing(a.row_range(rows.first, rows.count), b,
+                     b.all_cols().part(task % across, across, kTaskCols / 8),
+                     c.row_range(rows.first, rows.count), update,
+                     scratch.data() + member * scratch_size);
+  });
+}
+
 }  // namespace
 
 void multiply_block(ConstSpan a, ConstSpan b, Span c, Update update, kernels::Lookahead& ahead) {
@@ -55,18 +83,7 @@ void dot_rows_block(ConstSpan a, ConstSpan b, Span c, kernels::Lookahead& ahead)
 }
 
 void multiply(ConstSpan a, const Table& b, Span c, Update update) {
-  if (a.cols == 0 && update == Update::assign) fill(c, 0);
-  const Index across = divide_up(c.cols, kTaskCols), down = divide_up(c.rows, kTaskRows);
-  const Team team(across * down, flops(c.rows + kFewRows, c.cols, a.cols));
-  const Index scratch_size = std::min(a.cols, kDepth) * kTaskCols;
-  const Buffer<double> scratch(team.size(), scratch_size);
-  team.run([&](Index task, int member) {
-    const Range rows = Range{0, c.rows}.part(task / across, down, 8);
-    multiply_packing(a.row_range(rows.first, rows.count), b,
-                     b.all_cols().part(task % across, across, kTaskCols / 8),
-                     c.row_range(rows.first, rows.count), update,
-                     scratch.data() + member * scratch_size);
-  });
+  multiply_in_parts(a, b, c, update, true);
 }
 
 void multiply(ConstSpan a, ConstSpan b, Span c, Update update) {
@@ -76,10 +93,12 @@ void multiply(ConstSpan a, ConstSpan b, Span c, Update update) {
   }
   // Few rows of b at a time, so that the hardware prefetcher can follow each of them.
   constexpr Index kStreams = 32, kStreamCols = 4 * kTaskCols;
-  const Index across = divide_up(c.cols, kStreamCols), down = divide_up(c.rows, kTaskRows);
+  const Index across =
+      parts_for_threads(c.cols, kStreamCols, kLeastTaskSide, divide_up(c.rows, kTaskRows));
+  const Index down = parts_for_threads(c.rows, kTaskRows, kLeastTaskSide, across);
   const Index depth = b_is_small ? kDepth : kStreams;
   Team(across * down, flops(c.rows + 8, c.cols, a.cols)).run([&](Index task, int) {
-    const Range rows = Range{0, c.rows}.from(task / across * kTaskRows, kTaskRows);
+    const Range rows = Range{0, c.rows}.part(task / across, down, 8);
     const Range cols = Range{0, c.cols}.part(task % across, across, kTaskCols / 8);
     kernels::Lookahead none{};
     for (Index p = 0; p == 0 || p < a.cols; p += depth) {
@@ -127,7 +146,9 @@ void multiply_rows(const Table& a, ConstSpan b, Span c) {
 }
 
 // Each task packs its columns of b whole before it writes any.
-void premultiply(ConstSpan a, Span b) { multiply(a, Table(ConstSpan(b)), b); }
+void premultiply(ConstSpan a, Span b) {
+  multiply_in_parts(a, ConstSpan(b), b, Update::assign, false);
+}
 
 void dot_rows(ConstSpan a, ConstSpan b, Span c) {
   if (std::min(a.rows, b.rows) > kFewRows && std::max(a.rows, b.rows) > kTaskCols) {

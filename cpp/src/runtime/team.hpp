@@ -38,13 +38,14 @@ class Team {
   int size_;
 };
 
+constexpr Index kLeastSweptEntries = 30'000;  // in a thread's part
+
 // Calls work(range) for parts of the rows of a matrix whose entries take a few operations each.
 template <class Work>
 void sweep_by_rows(Index rows, Index cols, Work work) {
-  constexpr Index kLeastEntries = 100'000;
-  if (rows * cols < 2 * kLeastEntries) return work(Range{0, rows});
+  if (rows * cols < 2 * kLeastSweptEntries) return work(Range{0, rows});
   const Index parts =
-      count_parts(rows * cols, kLeastEntries, std::min(rows, Team::kMostSettledTasks));
+      count_parts(rows * cols, kLeastSweptEntries, std::min(rows, Team::kMostSettledTasks));
   Team(parts, HUGE_VAL).run_settled([&](Index part, int) {
     work(Range{0, rows}.part(part, parts));
   });
@@ -52,7 +53,11 @@ void sweep_by_rows(Index rows, Index cols, Work work) {
 
 // The same, with work(i) for each row.
 template <class Work>
-void for_each_row(Index rows, Index cols, Work work) {
+__attribute__((always_inline)) inline void for_each_row(Index rows, Index cols, Work work) {
+  if (rows * cols < 2 * kLeastSweptEntries) {
+    for (Index i = 0; i < rows; ++i) work(i);
+    return;
+  }
   sweep_by_rows(rows, cols, [&](Range part) {
     for (Index i = part.first; i < part.end(); ++i) work(i);
   });

@@ -23,9 +23,9 @@ __attribute__((always_inline)) inline void write_pairs(const EigenView<S>& from,
   const Index first = from.values.cols - count;
   for (Index j = 0; j < count; ++j) values[j] = Real<T>(from.values(0, first + j) / unit);
   ShortList<SignRule<S>> rules(vectors.cols);
-  for (Index j = 0; j < vectors.cols; ++j) {
+  for_each_row(vectors.cols, vectors.rows, [&](Index j) {
     rules[j] = {from.vectors.row(first + j), vectors.rows, from.vectors.col_stride};
-  }
+  });
   assign(vectors,
          [&](Index i, Index j) { return rules[j].applied(from.vectors(first + j, i), i); });
 }

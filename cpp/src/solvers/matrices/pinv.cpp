@@ -38,11 +38,11 @@ void write_inverse(SvdViewOf<S> factors, double unit, double damping, Index rank
   damping = std::min(damping * unit, std::numeric_limits<double>::max());
   const double excess = std::max(1.0, damping);
   unit /= excess;
-  for (Index p = 0; p < rank; ++p) {
+  for_each_row(rank, vh.cols, [&](Index p) {
     const double s = factors.s[p], length = damping > 0 ? std::hypot(s, damping) : s;
     const double weight = damping > 0 ? (s / length) * (excess / length) : 1 / s;
     for (Index i = 0; i < vh.cols; ++i) vh(p, i) *= weight;
-  }
+  });
   with_product(factors.u.col_range(0, rank), vh.cols, vh, [&](auto entry) {
     assign(inverse, [&](Index i, Index j) { return conjugate(entry(j, i)) * unit; });
   });

@@ -13,9 +13,8 @@ namespace {
 template <class S, class T>
 inline void write_signed(const SvdViewOf<S>& from, Index rank, View<T> u, View<T> vh) {
   ShortList<SignRule<S>> rules(std::max(from.u.cols, from.vh.rows));
-  for (Index j = 0; j < from.vh.rows; ++j) {
-    rules[j] = {from.vh.row(j), from.vh.cols, from.vh.col_stride};
-  }
+  for_each_row(from.vh.rows, from.vh.cols,
+               [&](Index j) { rules[j] = {from.vh.row(j), from.vh.cols, from.vh.col_stride}; });
   for (Index j = rank; j < from.u.cols; ++j) {
     rules[j] = {&from.u(0, j), from.u.rows, from.u.row_stride};
   }
