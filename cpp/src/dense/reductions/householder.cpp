@@ -8,7 +8,7 @@
 namespace rankfold {
 namespace {
 
-constexpr Index kWidestPanelOfReflections = 48;
+constexpr Index kWidestPanelOfReflections = 32;
 
 // The reflections in panels, each of which is I - V' T V.
 class ReflectionPanels {
@@ -16,9 +16,7 @@ class ReflectionPanels {
   // T costs as much as half a panel's width of vectors, so narrow panels suit a few of those.
   ReflectionPanels(ConstSpan reflections, const double* taus, Index vectors)
       : all_(reflections),
-        width_(vectors > 800   ? kWidestPanelOfReflections
-               : vectors > 200 ? 32
-                               : 16),
+        width_(vectors > 200 ? kWidestPanelOfReflections : kWidestPanelOfReflections / 2),
         triangles_(count() * width_, width_) {
     Team(count(), double(width_) * entries()).run([&](Index p, int) {
       const ConstSpan v = this->vectors(p);
@@ -66,7 +64,7 @@ Reflection reflect_onto_last(double* x, Index count) {
 // A task holds its vectors as columns, side by side, so that each product runs along them. Every
 // pass down those applies one panel of reflections and takes the overlaps with the next.
 void apply_reflections(ConstSpan reflections, const double* taus, Span vectors) {
-  constexpr Index kMostVectors = 48, kChunk = 64;
+  constexpr Index kMostVectors = 48, kChunk = 128;
   if (vectors.rows == 0 || reflections.rows == 0) return;
   const ReflectionPanels panels(reflections, taus, vectors.rows);
   const Index side = vectors.rows >= 20 * kMostVectors ? kMostVectors : kMostVectors / 2;

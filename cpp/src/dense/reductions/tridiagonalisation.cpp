@@ -10,10 +10,12 @@ namespace rankfold {
 Tridiagonalisation::Tridiagonalisation(ConstSpan symmetric, double factor)
     : taus_(symmetric.rows), tridiagonal_{taus_, taus_} {
   const Index size = symmetric.rows, padded = round_up(size, kernels::kSymmetricBlock);
-  work_ = Matrix(padded, padded);
-  for_each_row(size, size, [&](Index i) {
-    const Index end = std::min(size, round_up(i + 1, kernels::kSymmetricBlock));
-    for (Index j = 0; j < end; ++j) work_(i, j) = factor * symmetric(i, j);
+  work_ = Matrix::uninitialised(padded, padded);
+  for_each_row(padded, size / 2, [&](Index i) {
+    const Index end = round_up(i + 1, kernels::kSymmetricBlock),
+                known = i < size ? std::min(size, end) : 0;
+    for (Index j = 0; j < known; ++j) work_(i, j) = factor * symmetric(i, j);
+    std::fill(work_.row(i) + known, work_.row(i) + end, 0.0);
   });
   // H A H = A - v w' - w v'. That update waits for the next step's sweep.
   const Matrix scratch(2, padded);
