@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._common.arguments import choice, non_negative
-from .._common.arrays import as_matrix, require_finite, widened
+from .._common.arrays import require_finite, widened
 from .._common.conventions import counts_in_rank, unit_of_items
 from .._common.public import public
 from .._common.triangles import adjoint
@@ -76,19 +76,22 @@ def orth(
 def subspace_angles(a: Any, b: Any) -> Array:
     """The principal angles between the spans of two matrices' columns, in radians, descending.
 
+    Leading axes broadcast. The matrices of each stack must have one rank.
+
     Examples
     --------
     >>> rf.subspace_angles([[1], [0]], [[1], [1e-12]])
     array([1.e-12])
     """
-    first = _finite(as_matrix(a, "a", keep_complex=True), "a", a)
-    second = _finite(as_matrix(b, "b", keep_complex=True), "b", b)
-    if len(first) != len(second):
-        raise ValueError(f"a has {len(first)} rows and b has {len(second)}; they must be equal.")
-    small, large = sorted((_range(first), _range(second)), key=lambda basis: basis.shape[1])
+    first, second = _finite(as_stack(a, "a"), "a", a), _finite(as_stack(b, "b"), "b", b)
+    if first.shape[-2] != second.shape[-2]:
+        raise ValueError(
+            f"a has {first.shape[-2]} rows and b has {second.shape[-2]}; they must be equal."
+        )
+    small, large = sorted((_range(first), _range(second)), key=lambda basis: basis.shape[-1])
     overlap = adjoint(large) @ small
     # A cosine loses a small angle and a sine loses one near a right angle; together they lose none.
-    angles = np.arctan2(svdvals(small - large @ overlap), svdvals(overlap)[::-1])
+    angles = np.arctan2(svdvals(small - large @ overlap), svdvals(overlap)[..., ::-1])
     return np.asarray(angles, np.result_type(first.real, second.real))
 
 
