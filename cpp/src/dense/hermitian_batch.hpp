@@ -18,7 +18,8 @@ class HermitianBatch {
  public:
   // `count` is how many matrices there are to do in all.
   static bool suits(Index size, Index count) {
-    constexpr Index kLargestInStack = 24, kLargestAlone = 10;  // measured crossovers
+    // Measured crossovers.
+    constexpr Index kLargestInStack = 22, kLargestAlone = kParts<S> == 2 ? 8 : 10;
     return size <= (2 * count > kernels::active().lanes ? kLargestInStack : kLargestAlone);
   }
 

@@ -12,7 +12,7 @@ constexpr Index kMostColumnsForValues = 20;
 constexpr Index kMostCompleted = 6;
 constexpr Index kMostEntriesAcrossLanes = 400;
 constexpr Index kMostComplexEntries = 1200;  // of a column and its rotations, times the columns
-constexpr Index kMostComplexEntriesAlone = 220;
+constexpr Index kMostComplexEntriesAlone = 170;
 
 bool fills_lanes(Index count) { return 2 * count > kernels::active().lanes; }
 

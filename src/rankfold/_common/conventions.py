@@ -79,7 +79,7 @@ def under_sign_rule(vectors: Array) -> Array:
     signed = vectors * conventional_signs(vectors)[..., None] + 0.0
     if np.iscomplexobj(vectors) and vectors.size:
         np.put_along_axis(signed.imag, _deciding_places(vectors), 0, -1)
-    return signed
+    return np.asarray(signed)
 
 
 def _deciding_places(vectors: Array) -> Array:

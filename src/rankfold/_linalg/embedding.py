@@ -41,8 +41,8 @@ def embedded(a: Any) -> Any:
 
 def split(columns: Array) -> Array:
     """Complex columns as real ones of twice the length."""
-    *items, m, k = columns.shape
-    return np.stack([columns.real, columns.imag], axis=-2).reshape(*items, 2 * m, k)
+    rows = np.ascontiguousarray(columns.swapaxes(-1, -2), complex)
+    return rows.view(float).swapaxes(-1, -2)
 
 
 def joined(columns: Array) -> Array:

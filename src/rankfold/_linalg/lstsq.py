@@ -17,6 +17,8 @@ from .._common.types import Array
 from .embedding import embedded, joined, split
 from .stacks import as_stack, flattened, gives_nan, like_input, name_bad_entry, restacked
 
+_LEAST_APART = 32  # columns
+
 
 class _Settings(NamedTuple):
     """The last arguments of a back end's `lstsq`."""
@@ -139,9 +141,25 @@ def _roots_of_weights(weights: Any, rows: tuple[int, ...]) -> Array:
 def _solve(a: Array, b: Array, ridge: float, settings: _Settings) -> tuple[Any, ...]:
     """What a back end's `lstsq` gives, for complex and penalised problems too."""
     if a.dtype.kind == "c":
-        x, sums, rank, s, noise = _solve(embedded(a), split(b), ridge, settings)
-        s = None if s is None else s[..., ::2].copy()
-        return joined(x), sums, np.where(rank < 0, -1, (rank + 1) // 2), s, [j // 2 for j in noise]
+        # Unless it is tall, the matrix gives its values sooner than its real form does.
+        apart = (
+            settings.with_values
+            and a.shape[-1] > _LEAST_APART
+            and max(a.shape[-2:]) < 2 * min(a.shape[-2:])
+        )
+        inner = settings._replace(with_values=False) if apart else settings
+        x, sums, rank, s, noise = _solve(embedded(a), split(b), ridge, inner)
+        if apart:
+            s = np.where(rank[..., None] < 0, np.nan, _values(a))
+        elif s is not None:
+            s = s[..., ::2].copy()
+        return (
+            joined(x),
+            sums,
+            np.asarray(rank - rank // 2 - (rank < 0)),
+            s,
+            [j // 2 for j in noise],
+        )
     if b.dtype.kind == "c":
         x, sums, *others = _solve(a, np.ascontiguousarray(b).view(float), ridge, settings)
         return x.view(complex), sums[..., ::2] + sums[..., 1::2], *others
@@ -160,15 +178,22 @@ def _with_ridge(a: Array, b: Array, ridge: float, settings: _Settings) -> tuple[
     penalty = np.broadcast_to(root * np.eye(side), (*items, side, side))
     inner = settings._replace(with_values=False)
     if m < n:
+        # Only one solution will do, so the units must not sway the choice, as they may by default.
+        if inner.rcond is None:
+            inner = inner._replace(rcond=EPS * (m + n))
         both, _, rank, _, _ = active.backend.lstsq(np.concatenate([a, penalty], -1), b, *inner)
         x, residuals = both[..., :n, :].copy(), root * both[..., n:, :]
     else:
         sides = np.concatenate([b, np.zeros((*items, n, b.shape[-1]))], -2)
         x, _, rank, _, _ = active.backend.lstsq(np.concatenate([a, penalty], -2), sides, *inner)
         residuals = b - a @ x
-    s = active.backend.svd(widened(a), False, False, True) if settings.with_values else None
+    s = _values(a) if settings.with_values else None
     with np.errstate(over="ignore"):
         return x, np.square(residuals).sum(axis=-2), rank, s, []
+
+
+def _values(a: Array) -> Any:
+    return active.backend.svd(widened(a), False, False, True)
 
 
 def _warn_of_noise(columns: list[int]) -> None:

@@ -17,6 +17,8 @@ Goal: TypeAlias = "Callable[[Array], tuple[int, float]]"
 
 # So many steps of power iteration find a norm to within a factor of 2, for any size that fits.
 _NORM_PROBES, _NORM_STEPS = 4, 24
+# Restarts recombine stored products, whose rounding grows. Residuals can stall at a few times it.
+_ROUNDINGS_OF_RESTARTS = 12
 
 
 class Iteration(NamedTuple):
@@ -110,9 +112,10 @@ def largest_of_indefinite(a: Operator, count: int) -> tuple[Array, Array, Array,
     for _ in range(_NORM_STEPS):
         probes = scaled.apply(probes / (np.linalg.norm(probes) or 1))
         norm = float(np.linalg.norm(probes))
+    tolerance = _ROUNDINGS_OF_RESTARTS * rounding_level(size) * reach_of_residual(size)
     pairs = iterate(
         lambda rows: scaled.apply(rows) + 2 * norm * rows,
-        lambda _: (count, 0.0),
+        lambda _: (count, tolerance),
         Iteration(size, None, None, 0, 0),
     )
     return (pairs.values - 2 * norm) / unit, pairs.vectors, pairs.residuals / unit, pairs.converged
