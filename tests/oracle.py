@@ -57,10 +57,13 @@ def angles(a, b):
 
 
 def follows_sign_rule(rows):
+    """Rounding the result can carry an entry across the edge of the tie, so either side will do."""
     magnitudes = np.abs(rows)
-    deciding = np.argmax(magnitudes >= magnitudes.max(-1, keepdims=True) * (1 - 1e-6), -1)
-    entries = np.take_along_axis(rows, deciding[..., None], -1)
-    return bool(np.all(entries.real > 0) and np.all(entries.imag == 0))
+    shares = magnitudes / magnitudes.max(-1, keepdims=True)
+    slack = 3 * np.finfo(rows.dtype).eps
+    surely_tied = shares >= 1 - 1e-6 + slack
+    may_decide = (shares >= 1 - 1e-6 - slack) & (np.cumsum(surely_tied, -1) == surely_tied)
+    return bool(np.all(np.any(may_decide & (rows.real > 0) & (rows.imag == 0), -1)))
 
 
 def assert_exact_and_honest(model, X, weights=None):

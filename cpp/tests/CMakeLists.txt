@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 
 add_executable(rankfold_tests main.cpp bidiagonal.cpp bytes.cpp c_api.cpp cgroups.cpp files.cpp
-                              incremental.cpp linalg.cpp passes.cpp pca.cpp)
+                              incremental.cpp linalg.cpp passes.cpp pca.cpp reductions.cpp)
 rankfold_configure(rankfold_tests)
 target_link_libraries(rankfold_tests PRIVATE rankfold::rankfold Threads::Threads)
 

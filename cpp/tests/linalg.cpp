@@ -23,6 +23,35 @@ TEST(svd_finds_planted_values_on_every_route) {
   }
 }
 
+TEST(eigh_and_polar_rebuild_their_matrices_on_every_route) {
+  for (const Index n : {1, 3, 14, 70}) {
+    const std::vector<double> a = with_singular_values(n, n, harmonic(n));
+    std::vector<double> q(n * n), p(n * n), values(n), vectors(n * n);
+    const auto square = [n](auto& entries) { return row_major(entries.data(), n, n); };
+    polar(square(a), square(q), square(p));
+    eigh(square(p), values.data(), square(vectors));
+    for (Index i = 0; i < n; ++i)
+      CHECK(near(values[n - 1 - i], harmonic(n)[i], 1e-13 * values[n - 1]));
+    for (Index i = 0; i < n * n; ++i) {
+      double of_a = 0, of_p = 0;
+      for (Index k = 0; k < n; ++k) {
+        of_a += q[i / n * n + k] * p[k * n + i % n];
+        of_p += vectors[i / n * n + k] * values[k] * vectors[i % n * n + k];
+      }
+      CHECK(near(of_a, a[i], 1e-13 * values[n - 1]) && near(of_p, p[i], 1e-13 * values[n - 1]));
+    }
+  }
+}
+
+TEST(the_nearest_rotation_to_a_mirror) {
+  const float mirror[] = {3, 0, 0, -1};
+  float q[4];
+  PolarOptions options;
+  options.rotation = true;
+  polar(row_major(mirror, 2, 2), row_major(q, 2, 2), {}, options);
+  CHECK(q[0] == 1 && q[1] == 0 && q[2] == 0 && q[3] == 1);
+}
+
 TEST(a_bad_item_spoils_only_itself) {
   std::vector<float> a, inverse(4 * 11);
   for (float i = 1; i <= 11; ++i) a.insert(a.end(), {0, i, 2, 0});

@@ -102,10 +102,23 @@ def test_least_squares_with_either_side_complex(kinds, sides, rng):
         assert_allclose(got, want, atol=1e-12)
 
 
+@pytest.mark.parametrize("shape", [(5, 3), (50, 40)])
+def test_a_bad_item_of_least_squares(shape, rng):
+    a, b = complex_noise(rng, 2, *shape), complex_noise(rng, 2, shape[0])
+    b[0, 0] = np.nan
+    x, _, rank, s = rf.lstsq(a, b, on_invalid="nan")
+    assert rank.tolist() == [-1, shape[1]]
+    assert np.isnan(x[0]).all()
+    assert np.isnan(s[0]).all()
+    assert_allclose(x[1], np.linalg.lstsq(a[1], b[1], None)[0])
+
+
 def test_angles(rng):
     a, b = complex_noise(rng, 20, 4), complex_noise(rng, 20, 3)
     assert_allclose(rf.subspace_angles(a, b), scipy.linalg.subspace_angles(a, b))
     assert_allclose(rf.subspace_angles(a, a * 1j), 0, atol=1e-14)
+    stack = complex_noise(rng, 2, 5, 20, 3)
+    assert_allclose(rf.subspace_angles(a, stack)[1, 2], rf.subspace_angles(a, stack[1, 2]))
 
 
 @pytest.mark.parametrize(

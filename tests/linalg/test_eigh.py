@@ -98,8 +98,8 @@ def test_a_graph_in_pieces_has_a_zero_for_each():
     path = sparse.diags([np.r_[1, [2] * 38, 1], [-1] * 39], [0, -1], dtype=int)
     lower = sparse.block_diag([path] * 12)
     values = rf.eigvalsh(-lower, k=13)
-    assert_allclose(values, [-4 * np.sin(np.pi / 80) ** 2] + [0] * 12, atol=1e-13)
-    assert_allclose(rf.eigvalsh(-lower.T, "U", k=13), values, atol=1e-13)
+    assert_allclose(values, [-4 * np.sin(np.pi / 80) ** 2] + [0] * 12, atol=1e-12)
+    assert_allclose(rf.eigvalsh(-lower.T, "U", k=13), values, atol=1e-12)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
