@@ -12,6 +12,12 @@ PcaOptions options_from(py::handle settings) {
   if (py::isinstance<py::float_>(count)) options.n_components = VarianceShare{count.cast<double>()};
   if (py::isinstance<py::str>(count)) options.n_components = MostLikely{};
   options.scale = settings.attr(RANKFOLD_NAME("scale")).cast<bool>();
+  options.pareto = settings.attr(RANKFOLD_NAME("pareto")).cast<bool>();
+  if (const py::object given = settings.attr(RANKFOLD_NAME("divisors")); !given.is_none()) {
+    const Index count = py::len(given);
+    options.divisors.assign(vector_of<double>(given, count),
+                            vector_of<double>(given, count) + count);
+  }
   options.ddof = settings.attr(RANKFOLD_NAME("ddof")).cast<double>();
   const py::object solver = settings.attr(RANKFOLD_NAME("solver"));
   options.solver = solver_named(solver.cast<std::string_view>()).value();

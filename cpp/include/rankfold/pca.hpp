@@ -54,6 +54,9 @@ struct PcaOptions {
   std::optional<Index> iterated_power;
   Index n_oversamples = 10;
   std::uint64_t seed = 0;
+  /// With `scale`, columns are divided by their standard deviations, unless one of these is given:
+  bool pareto = false;           ///< by the roots of those
+  std::vector<double> divisors;  ///< by these, which are positive
 };
 
 struct PcaAccuracy {

@@ -112,7 +112,8 @@ void save_model(const PcaModel<T>& model, const std::string& path) {
 template <class T>
 PcaModel<T> model_in(const Archive& archive) {
   const std::string kind = archive.text("class");
-  if ((kind != "PCA" && kind != "IncrementalPCA") || !archive.has("components")) {
+  if ((kind != "PCA" && kind != "IncrementalPCA" && kind != "RobustPCA") ||
+      !archive.has("components")) {
     throw BadModelFile("The model file holds no fitted PCA; its class is " + kind + ".");
   }
   PcaModel<T> model;
@@ -159,6 +160,11 @@ void IncrementalPca::save(const std::string& path, const PcaOptions& options) co
   require_consistent(borrow(moments));
   Archive archive;
   put_parameters(archive, "IncrementalPCA", options.scale, options.whiten, options.ddof);
+  if (options.scale && !options.divisors.empty()) {
+    archive.put<double>("param.scale", {Index(options.divisors.size())}, options.divisors);
+  } else if (options.scale && options.pareto) {
+    archive.put_text("param.scale", "pareto");
+  }
   const Index d = Index(moments.shift.size());
   const Index* count = std::get_if<Index>(&options.n_components);
   const VarianceShare* share = std::get_if<VarianceShare>(&options.n_components);

@@ -33,6 +33,16 @@ class PcaSettings(NamedTuple):
     n_oversamples: int = 10
     seed: int = 0
     centre: bool = True
+    # With `scale`, either takes the place of the standard deviations.
+    pareto: bool = False
+    divisors: Array | None = None
+
+    def divisors_for(self, deviations: Array) -> Array:
+        """What each column is divided by. A constant one has a deviation of 0."""
+        if self.divisors is not None:
+            return self.divisors
+        spreads = np.where(self.scale & (deviations > 0), deviations, 1)
+        return np.sqrt(spreads) if self.pareto else spreads
 
 
 class PcaFit(NamedTuple):

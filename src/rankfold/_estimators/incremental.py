@@ -16,7 +16,13 @@ from .._common.progress import Progress, progress_bar
 from .._common.public import public
 from .._common.types import Array
 from .._solvers import sketch
-from .._solvers.fitting import component_request, warn_if_constant, warn_if_short, weights_of
+from .._solvers.fitting import (
+    component_request,
+    scaling_request,
+    warn_if_constant,
+    warn_if_short,
+    weights_of,
+)
 from .._solvers.passes import MOST_FEATURES_FOR_SCATTER, merged, passes_of
 from .._sources import table_of
 from .._sources.base import Table
@@ -85,7 +91,7 @@ class IncrementalPCA(GaussianSubspace):
         self,
         n_components: int | float | str | None = None,
         *,
-        scale: bool = False,
+        scale: Any = False,
         whiten: bool = False,
         ddof: float = 1,
         copy: bool = True,
@@ -147,6 +153,8 @@ class IncrementalPCA(GaussianSubspace):
             if self.__sklearn_is_fitted__():
                 self._require_width(features, "X")
                 before.warn_if_unchecked(header, type(self).__name__)
+            if settings.divisors is not None:
+                self._require_divisors_fit(header, features)
             if isinstance(settings.n_components, int) and settings.n_components > features:
                 raise ValueError(
                     f"n_components={settings.n_components} exceeds the {features} features of X."
@@ -186,7 +194,7 @@ class IncrementalPCA(GaussianSubspace):
         with self._writing():
             if name in _SOLUTION:
                 self._solved_or_waiting()
-            elif name in _SOLVED_FOR and repr(value) != repr(getattr(self, name)):
+            elif name in _SOLVED_FOR and not _is_same(value, getattr(self, name)):
                 return self._become({name: value}, _SOLUTION)
             object.__setattr__(self, name, value)
 
@@ -207,8 +215,11 @@ class IncrementalPCA(GaussianSubspace):
         check.flag("whiten", self.whiten)
         check.flag("copy", self.copy)
         check.optional_count("batch_size", self.batch_size)
-        scale, ddof = check.flag("scale", self.scale), check.non_negative("ddof", self.ddof)
-        return PcaSettings(component_request(self.n_components), scale, ddof)
+        return PcaSettings(
+            component_request(self.n_components),
+            ddof=check.non_negative("ddof", self.ddof),
+            **scaling_request(self.scale),
+        )
 
     def _learn(self, table: Table, weights: Array | None, header: Header, report: Progress) -> None:
         if table.shape[1] > MOST_FEATURES_FOR_SCATTER:
@@ -263,6 +274,8 @@ class IncrementalPCA(GaussianSubspace):
 
     def _solution(self, quietly: bool) -> PcaFit:
         settings, moments, factor = self._settings(), self._moments, vars(self).get("_sketch")
+        if settings.divisors is not None:
+            self._require_divisors_fit(Header.fitted(vars(self)), len(moments.shift))
         if factor is None:
             fit = active.backend.fit_stream(moments, None, settings)
             remedy = "A covariance matrix cannot hold such small ones; keep fewer, or use PCA."
@@ -284,3 +297,8 @@ class IncrementalPCA(GaussianSubspace):
         with contextlib.suppress(NotFittedError):
             solved = self._solved_or_waiting(quietly=True)
         return GaussianSubspace._file_entries(solved)
+
+
+def _is_same(first: Any, second: Any) -> bool:
+    """1 and 1.0 and True ask for different things."""
+    return type(first) is type(second) and bool(np.array_equal(first, second))

@@ -18,6 +18,7 @@ from .._solvers.fitting import (
     NORMALIZERS,
     component_request,
     fit_table,
+    scaling_request,
     warn_if_constant,
     warn_if_short,
     weights_of,
@@ -32,6 +33,7 @@ from .._statistics.imputation import (
     missing_entries,
     with_gaps,
 )
+from .._statistics.mean_fill import filled_with_means
 from .features import header_of
 from .fitted import on_snapshot
 from .probabilistic import GaussianSubspace
@@ -39,8 +41,11 @@ from .probabilistic import GaussianSubspace
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-_REFUSING = Reading(remedy='Drop those rows or, for NaN, pass missing="impute".', takes_bytes=True)
+_REFUSING = Reading(
+    remedy='Drop those rows or, for NaN, pass missing="impute" or "mean".', takes_bytes=True
+)
 _FILLING = Reading(allow_nan=True)
+_FILLS = ("mean", "impute")
 _SOLVERS = (
     "auto",
     "full",
@@ -63,15 +68,17 @@ class PCA(GaussianSubspace):
     n_components : int, float, "mle" or None
         A count; a fraction, for the fewest components that reach that share of the variance;
         "mle", for Minka's estimate; or None, for ``min(n_samples, n_features)``.
-    scale : bool
-        Divide each column by its standard deviation. A constant column gets scale 1.
+    scale : bool, "pareto" or array-like of shape (n_features,)
+        Divide each column by its standard deviation, by the root of that, or by these positive
+        numbers. In the first two cases a constant column gets scale 1.
     whiten : bool
         Give the scores unit variance. A component whose spread is mere rounding scores 0.
     ddof : float
         Variances are divided by ``n_samples - ddof``.
-    missing : {"raise", "impute"}
-        With "impute", NaN is filled by a factor model that chooses its own rank, and a row is
-        scored from the entries that it has.
+    missing : {"raise", "mean", "impute"}
+        With "mean", NaN is filled with its column's mean, which is quick and works on any table.
+        With "impute", it is filled by a factor model that chooses its own rank, and a row is scored
+        from the entries that it has. Under both, an empty column counts as constant.
     svd_solver : str
         "auto" takes the cheapest route, and a more accurate one if that misses the accuracy rule.
         The routes are "full", "covariance_eigh", "gram", "lanczos" (or "arpack"), "randomized",
@@ -142,7 +149,7 @@ class PCA(GaussianSubspace):
         self,
         n_components: int | float | str | None = None,
         *,
-        scale: bool = False,
+        scale: Any = False,
         whiten: bool = False,
         ddof: float = 1,
         missing: str = "raise",
@@ -197,7 +204,10 @@ class PCA(GaussianSubspace):
 
     @on_snapshot
     def impute(self, X: Any) -> Array:
-        """A copy of X, with missing entries set to their expectations given the rest."""
+        """A copy of X, with missing entries set to their expectations given the rest.
+
+        With ``missing="mean"`` they are set to the column means.
+        """
         table = self._matching_table(X)
         return np.array(self._imputed(table, "X", X))
 
@@ -207,25 +217,30 @@ class PCA(GaussianSubspace):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = self.missing == "impute"
+        tags.input_tags.allow_nan = self.missing in _FILLS
         return tags
 
     def _reading(self, progress: Progress = None) -> Reading:
-        reading = _FILLING if self.missing == "impute" else _REFUSING
+        reading = _FILLING if self.missing in _FILLS else _REFUSING
         return reading._replace(progress=progress) if progress else reading
 
     def _fit(self, X: Any, sample_weight: Any, progress: Progress) -> tuple[dict[str, Any], Table]:
         settings, reading = self._settings(), self._reading(progress)
         header = header_of(X)
         table = table_of(X, reading)
+        if settings.divisors is not None:
+            self._require_divisors_fit(header, table.shape[1])
         weights, imputed = weights_of(table, sample_weight), 0
         filler: Filler | None = None
-        if reading.allow_nan and (in_memory := with_gaps(table)) is not None:
+        if self.missing == "impute" and (in_memory := with_gaps(table)) is not None:
             fit, filler, imputed = fit_through_missing(in_memory, X, weights, settings)
         else:
-            fit = fit_table(table, X, weights, settings, reading)
+            complete = table
+            if self.missing == "mean":
+                complete, imputed = filled_with_means(table, weights)
+            fit = fit_table(complete, X, weights, settings, reading)
             warn_if_short(fit, settings)  # first, since a warning may be set to raise
-            if reading.allow_nan:
+            if self.missing == "impute":
                 filler = filler_for_complete(table, weights, fit, settings)
         warn_if_constant(fit)
         fitted = self._attributes(fit)
@@ -236,11 +251,13 @@ class PCA(GaussianSubspace):
         return fitted, table
 
     def _completed(self, rows: Array, name: str, X: Any) -> Array:
-        return (self._imputed if self.missing == "impute" else super()._completed)(rows, name, X)
+        return (self._imputed if self.missing in _FILLS else super()._completed)(rows, name, X)
 
     def _imputed(self, rows: Array, name: str, X: Any) -> Array:
         if not missing_entries(rows, name, X).any():
             return rows
+        if self.missing == "mean":
+            return np.where(np.isnan(rows), self.mean_.astype(rows.dtype), rows)
         if self._filler is not None:
             return self._filler.completed(rows)
         return self._conditional().completed(rows, self._column_map())
@@ -271,13 +288,13 @@ def _checked_settings(
 ) -> PcaSettings:
     check.flag("whiten", whiten)
     check.flag("copy", copy)
-    check.choice("missing", missing, ("raise", "impute"))
+    check.choice("missing", missing, ("raise", *_FILLS))
     check.choice("power_iteration_normalizer", power_iteration_normalizer, NORMALIZERS)
     solver = check.choice("svd_solver", svd_solver, _SOLVERS)
     is_sketch = iterated_power != "auto"
     return PcaSettings(
         n_components=component_request(n_components),
-        scale=check.flag("scale", scale),
+        **scaling_request(scale),
         ddof=check.non_negative("ddof", ddof),
         solver="lanczos" if solver == "arpack" else solver,
         tol=check.non_negative("tol", tol),

@@ -17,6 +17,7 @@ from .._common.types import Array
 from .._statistics.conditional import Conditional
 from .._statistics.imputation import missing_entries
 from .._statistics.monitoring import ControlChart, MonitorResult
+from .features import Header
 from .fitted import on_snapshot
 from .projector import Subspace
 
@@ -42,7 +43,7 @@ class GaussianSubspace(Subspace):
 
     _WATCHED = ("scale_", "explained_variance_")
 
-    scale: bool
+    scale: Any
     ddof: float
     scale_: Array | None
     total_variance_: float
@@ -55,9 +56,16 @@ class GaussianSubspace(Subspace):
 
     def _attributes(self, fit: PcaFit) -> dict[str, Any]:
         attributes = super()._attributes(fit)
-        if not self.scale:
+        if isinstance(self.scale, bool | np.bool_) and not self.scale:
             attributes["scale_"] = None
         return attributes
+
+    def _require_divisors_fit(self, header: Header, width: int) -> None:
+        """Divisors in a pandas Series must be labelled as the columns are."""
+        if len(self.scale) != width:
+            raise ValueError(f"scale has {len(self.scale)} divisors, but X has {width} columns.")
+        if hasattr(self.scale, "iloc"):
+            header.require_same(Header.of(self.scale.index))
 
     def _follow(self, name: str) -> dict[str, Any]:
         dtype, given = self._inverse_scale.dtype, getattr(self, name)

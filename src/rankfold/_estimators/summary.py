@@ -27,6 +27,15 @@ def variance_rows(model: Any) -> list[tuple[str, str, str, str, str]]:
     ]
 
 
+def scaling_text(model: Any) -> str:
+    if model.scale_ is None:
+        return "Centred, not scaled"
+    if np.ndim(model.scale):
+        return "Centred, and divided by given numbers"
+    root = "the root of " * isinstance(model.scale, str)
+    return f"Centred, and divided by {root}each standard deviation"
+
+
 def accuracy_text(model: Any) -> str:
     accuracy = model.accuracy_
     errors = accuracy.variance_error[accuracy.variance_error < 1]

@@ -9,7 +9,7 @@ import numpy as np
 from .._backend import active
 from .._backend.protocol import PcaFit, PcaSettings
 from .._common.arguments import INTEGERS, integer
-from .._common.arrays import as_weights
+from .._common.arrays import as_vector, as_weights
 from .._common.errors import ConvergenceWarning, warn
 from .._common.types import Array
 from .._sources.base import Source, Table
@@ -30,6 +30,22 @@ def component_request(value: Any) -> int | float | str | None:
         "n_components must be an integer, a fraction strictly between 0 and 1, 'mle' or None,"
         f" not {value!r}."
     )
+
+
+def scaling_request(value: Any) -> dict[str, Any]:
+    """The fields of `PcaSettings` that the argument `scale` stands for."""
+    if isinstance(value, bool | np.bool_):
+        return {"scale": bool(value)}
+    if isinstance(value, str) and value == "pareto":
+        return {"scale": True, "pareto": True}
+    if np.ndim(value) != 1:
+        raise TypeError(
+            f"scale must be True or False, 'pareto', or a divisor for each column, not {value!r}."
+        )
+    divisors = as_vector(value, "scale", len(value)).copy()
+    for column in np.flatnonzero(divisors <= 0)[:1]:
+        raise ValueError(f"scale must be positive, but is {divisors[column]} at index {column}.")
+    return {"scale": True, "divisors": divisors}
 
 
 def weights_of(table: Table, sample_weight: Any) -> Array | None:

@@ -67,7 +67,8 @@ def _truncated(settings: PcaSettings, moments: Moments, rows: Array, loss: float
         return Sketch(rows, loss)
     spreads = np.sqrt(moments.squares) / moments.factor
     unit = normalising_factor(spreads.max())
-    weighed = rows / np.where(spreads > 0, spreads, 1) if settings.scale else rows * unit
+    divisors = settings.divisors_for(spreads)
+    weighed = rows / divisors * normalising_factor((spreads / divisors).max())
     # Any rotation keeps F'F exact, so it can come from the Gram matrix.
     turn = active.backend.eigenpairs(weighed @ weighed.T, len(rows), 0)[1]
     turned = turn @ rows

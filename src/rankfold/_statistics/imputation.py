@@ -52,7 +52,7 @@ def fit_through_missing(
 ) -> tuple[PcaFit, Filler, int]:
     """The fit, the model that filled the table, and how many cells it filled."""
     missing = missing_entries(table, "X", X)
-    filler, rounds, move = _learn_filler(table, X, weights, settings)
+    filler, rounds, move = _learn_filler(table, weights, settings)
     inner = settings._replace(max_iter=None, tol=0.0)
     fit = active.backend.fit_pca(filler.completed(table), weights, inner, None)
     cells = missing.sum(axis=1, where=fit.feature_deviations > 0)
@@ -75,18 +75,18 @@ def filler_for_complete(
     rows = max(fit.weight, fit.n_samples)
     if not isinstance(table, np.ndarray) or rows >= _ROWS_PER_COMPONENT * len(fit.components):
         return None
-    return _learn_filler(table, table, weights, settings)[0]
+    return _learn_filler(table, weights, settings)[0]
 
 
 def _learn_filler(
-    table: Array, X: Any, weights: Array | None, settings: PcaSettings
+    table: Array, weights: Array | None, settings: PcaSettings
 ) -> tuple[Filler, int, float]:
     """Also the rounds that it took, and the last one's move if that was too large, or else 0."""
     if weights is None or not weights.any():
         weights = np.ones(len(table))
     table, weights = table[weights > 0], weights[weights > 0]
     weights = weights / min(1, weights.mean())  # proportions still stand for a row each
-    mean, spread = _means_and_spreads(table, weights, X)
+    mean, spread = _means_and_spreads(table, weights)
     varies = ~is_constant(spread, mean, table.dtype)
     inverse_scale, rounds, move = np.ones(len(mean)), 0, 0.0
     if not varies.any():
@@ -109,11 +109,10 @@ def _learn_filler(
     return Filler(mean, inverse_scale, components, found.deviations), rounds, move
 
 
-def _means_and_spreads(table: Array, weights: Array, X: Any) -> tuple[Array, Array]:
+def _means_and_spreads(table: Array, weights: Array) -> tuple[Array, Array]:
+    """An empty column counts as one of zeros."""
+    table = np.where(np.isnan(table).all(axis=0), 0, table)
     missing = np.isnan(table)
-    for column in np.flatnonzero(missing.all(axis=0)):
-        label = list(X.columns)[column] if hasattr(X, "columns") else int(column)
-        raise ValueError(f"Column {label!r} of X has no observed value to impute from. Drop it.")
     origin = table[missing.argmin(axis=0), np.arange(table.shape[1])].astype(float)
     differences, shares = np.where(missing, 0, table - origin), ~missing * weights[:, None]
     unit = normalising_factor(np.abs(differences).max(axis=0))

@@ -5,6 +5,7 @@
 
 #include "dense/compensated_sum.hpp"
 #include "runtime/progress.hpp"
+#include "runtime/require.hpp"
 #include "runtime/team.hpp"
 #include "solvers/conventions.hpp"
 
@@ -22,6 +23,12 @@ CentredTable::CentredTable(Passes& table, const TableProfile& table_profile,
   Moments moments = table.moments(weights, options.centre, tiles);
   const Centring& frame = moments.frame;
   const bool scaled = options.scale;
+  const bool is_given = scaled && !options.divisors.empty();
+  const auto is_usable = [](double divisor) { return divisor > 0 && std::isfinite(divisor); };
+  require(!is_given || (count_of(options.divisors) == profile.cols &&
+                        std::all_of(options.divisors.begin(), options.divisors.end(), is_usable)),
+          "There must be one positive, finite divisor for each column.");
+  divisors = is_given ? options.divisors : Values(profile.cols, 1.0);
   double largest = std::numeric_limits<double>::denorm_min();
   for (Index j = 0; j < profile.cols; ++j) {
     // In the frame, where neither can underflow.
@@ -29,9 +36,12 @@ CentredTable::CentredTable(Passes& table, const TableProfile& table_profile,
     if (is_constant(spread, frame.shift[j] * frame.factor[j], profile.precision))
       moments.squares[j] = 0;
     deviations[j] = std::sqrt(moments.squares[j] / degrees) / frame.factor[j];
-    largest = std::max(largest, deviations[j]);
+    if (scaled && !is_given && moments.squares[j] > 0) {
+      divisors[j] = options.pareto ? std::sqrt(deviations[j]) : deviations[j];
+    }
+    largest = std::max(largest, deviations[j] / divisors[j]);
   }
-  if (!scaled) unit = normalising_factor(largest);
+  unit = normalising_factor(largest);
 
   Index varying = 0;
   CompensatedSum squares;  // left-over variance is a difference from it
@@ -40,8 +50,8 @@ CentredTable::CentredTable(Passes& table, const TableProfile& table_profile,
         as_stored(frame.shift[j] + frame.residue[j] / frame.factor[j], profile.precision);
     if (moments.squares[j] == 0) continue;
     ++varying;
-    centring.factor[j] = scaled ? 1 / deviations[j] : unit;
-    if (scaled && std::isinf(as_stored(centring.factor[j], profile.precision))) {
+    centring.factor[j] = unit / divisors[j];
+    if (std::isinf(as_stored(1 / divisors[j], profile.precision))) {
       throw std::invalid_argument("The spread of column " + std::to_string(j) +
                                   " is too small to divide by. Change its unit.");
     }

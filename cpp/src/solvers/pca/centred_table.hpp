@@ -27,6 +27,7 @@ class CentredTable {
   const TableProfile& profile;
   Centring centring;  // its shift is the rounded mean, and its factor 0 for a constant column
   Values deviations;  // of the stored columns
+  Values divisors;    // ones if unscaled
   double unit = 1;    // A's entries are the centred, scaled ones times this
   double total = 0;   // A's sum of squares
   Index rank_bound;   // what constant columns and centring leave of the rank

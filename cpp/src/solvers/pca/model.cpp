@@ -72,18 +72,17 @@ Matrix principal_axes(const PcaProblem& problem, const Route& route, Spectrum& s
 }
 
 template <class T>
-void set_centring(PcaModel<T>& model, const CentredTable& data, bool scaled) {
+void set_centring(PcaModel<T>& model, const CentredTable& data) {
   const Index d = model.n_features;
   model.mean.assign(data.centring.shift.begin(), data.centring.shift.end());
-  model.scale = model.inverse_scale = std::vector<T>(d, 1);
+  model.scale.assign(data.divisors.begin(), data.divisors.end());
+  model.inverse_scale.resize(d);
   model.mean_residue.resize(d);
-  model.feature_deviations = data.deviations;
+  model.feature_deviations.resize(d);
   for (Index j = 0; j < d; ++j) {
+    model.inverse_scale[j] = T(1 / data.divisors[j]);
     model.mean_residue[j] = T(data.centring.residue[j] / data.unit);
-    if (!scaled || data.centring.factor[j] == 0) continue;
-    model.scale[j] = T(data.deviations[j]);
-    model.inverse_scale[j] = T(data.centring.factor[j]);
-    model.feature_deviations[j] = 1;
+    model.feature_deviations[j] = data.deviations[j] / data.divisors[j];
   }
 }
 
@@ -128,7 +127,7 @@ PcaModel<T> assemble_model(const PcaProblem& problem, const SampleWeights& weigh
   model.solver = route.solver;
   model.iterations = spectrum.passes;
   model.accuracy = describe_accuracy(problem, route, spectrum);
-  set_centring(model, data, problem.options.scale);
+  set_centring(model, data);
 
   // Roots are taken in the working unit, where nothing overflows.
   const double degrees = weights.relative_total - problem.options.ddof / weights.largest;

@@ -30,16 +30,14 @@ class Columns:
             deviations = np.sqrt(varies * moments.squares / request.degrees) / moments.factor
         if np.isinf(deviations).any():
             refuse_range(deviations)
-        self.deviations = deviations
-        self.unit = 1.0 if settings.scale else float(normalising_factor(deviations.max()))
+        self.deviations, self.divisors = deviations, settings.divisors_for(deviations)
+        for column in np.flatnonzero(varies & (self.divisors < 1 / np.finfo(dtype).max)):
+            raise ValueError(
+                f"The spread of column {column} is too small to divide by. Change its unit."
+            )
+        self.unit = float(normalising_factor((deviations / self.divisors).max()))
         shift = (moments.shift + moments.residue / moments.factor).astype(dtype).astype(float)
-        factor = varies * self.unit
-        if settings.scale:
-            for column in np.flatnonzero(varies & (deviations < 1 / np.finfo(dtype).max)):
-                raise ValueError(
-                    f"The spread of column {column} is too small to divide by. Change its unit."
-                )
-            factor[varies] = 1 / deviations[varies]
+        factor = varies * self.unit / self.divisors
         gains = factor / moments.factor  # from the moments' own frame to that of A
         residue = (moments.residue - (shift - moments.shift) * moments.factor) * gains
         roots = None if weights is None else np.sqrt(weights)

@@ -45,8 +45,7 @@ def assemble(
     values, largest = _padded(spectrum.values, kept + 1), spectrum.values[:1].sum()
     leading, errors = values[:kept], _padded(spectrum.errors + spectrum.allowances(problem), kept)
     axes = _axes(problem, spectrum, table)
-    is_scaled = request.settings.scale & (columns.map.factor > 0)
-    inverse_scale = np.where(is_scaled, columns.map.factor, 1)
+    inverse_scale = 1 / columns.divisors
     residuals = _padded(spectrum.residuals, kept, spectrum.residuals[-1:].sum())
     residuals *= 1 + spectrum.of_samples
 
@@ -66,7 +65,7 @@ def assemble(
         return PcaFit(
             components=stored(axes),
             mean=stored(columns.map.shift),
-            scale=stored(np.where(is_scaled, columns.deviations, 1)),
+            scale=stored(columns.divisors),
             inverse_scale=stored(inverse_scale),
             mean_residue=stored(columns.map.residue / unit),
             whitening=stored(np.where(resolved, whitening, 0)),
@@ -74,7 +73,7 @@ def assemble(
             explained_variance_ratio=stored(np.minimum(1, leading / (columns.total or 1))),
             singular_values=stored(np.sqrt(leading) * weights.unit**0.5 / unit),
             deviations=deviations,
-            feature_deviations=np.where(is_scaled, 1, columns.deviations),
+            feature_deviations=columns.deviations / columns.divisors,
             total_variance=columns.total / degrees / unit / unit,
             residual_sum_of_squares=leftover * weights.unit / unit / unit,
             noise_deviation=(leftover / max(1, problem.features - kept) / degrees) ** 0.5 / unit,
