@@ -33,6 +33,13 @@ MAKERS = {
 }
 
 
+def limits_of_a_fixed_subspace(model):
+    """These depend on the stored shape of the residuals, and on no estimate that may improve."""
+    chart = model._snapshot()._chart(0.01, training=False)
+    vars(chart)["_held_out"] = None
+    return chart.statistics(np.zeros(TABLE.shape), np.zeros(TABLE.shape, bool)).q_limit
+
+
 def behaviour(model):
     """Numbers that depend on all of a model's state."""
     if hasattr(model, "to_array"):
@@ -45,7 +52,7 @@ def behaviour(model):
         parts.append(model.predict(rows) == LABELS)
     if hasattr(model, "monitor"):
         parts += [
-            model.monitor(rows, training=True).q_limit,
+            limits_of_a_fixed_subspace(model),
             model.score_samples(rows),
             model.correlations_,
         ]

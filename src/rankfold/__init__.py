@@ -25,6 +25,7 @@ from ._linalg.svd import SVDResult, matrix_rank, pinv, svd, svdvals
 from ._version import __version__
 
 if TYPE_CHECKING:
+    from ._estimators.description import Description
     from ._estimators.incremental import IncrementalPCA
     from ._estimators.kernel_pca import KernelPCA
     from ._estimators.lda import LinearDiscriminantAnalysis
@@ -43,6 +44,7 @@ __all__ = [
     "Accuracy",
     "BatchPCAResult",
     "ConvergenceWarning",
+    "Description",
     "EighResult",
     "IncrementalPCA",
     "KernelPCA",
@@ -92,6 +94,7 @@ _HOMES = {
     "MonitorResult": "_statistics.monitoring",
     "choose_rank": "_estimators.rank_selection",
     "varimax": "_statistics.varimax",
+    "Description": "_estimators.description",
     "load": "_storage.state",
     "LowRank": "_linalg.truncated",
     "TruncatedSVDResult": "_linalg.truncated",

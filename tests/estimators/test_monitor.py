@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import scipy.stats
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import rankfold as rf
 from matrices import with_deviations
@@ -122,3 +123,34 @@ def test_rows_with_any_gaps_are_judged_as_they_would_be_alone(rng):
         part, axes = (rows[i] - model.mean_)[seen], model.components_[:, seen].T
         residual = part - axes @ np.linalg.pinv(axes) @ part
         assert_allclose(together.q[i], residual @ residual, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "k"), [(12, 5, 2), (40, 10, 3), (30, 200, 3), (300, 8, 7)]
+)
+def test_training_rows_pass_their_limits_as_often_as_promised(rows, columns, k, rng):
+    deviations = np.r_[np.linspace(9, 5, k), np.ones(columns - k)]
+    tables = rng.standard_normal((30_000 // rows, rows, columns))[:600] * deviations
+    found = [rf.PCA(k).fit(X).monitor(X, 0.05, training=True) for X in tables]
+    assert 0.04 < np.mean([r.t2 > r.t2_limit for r in found]) < 0.06
+    assert 0.025 < np.mean([r.q > r.q_limit for r in found]) < 0.07
+
+
+def test_a_typo_in_a_small_table_is_flagged_although_it_makes_its_own_component(rng):
+    X = rng.standard_normal((10, 4)) + 5
+    X[3, 2] *= 100
+    found = rf.PCA(2).fit(X).monitor(X, training=True)
+    assert found.alarm.nonzero()[0].tolist() == [3]
+    assert found.t2_contributions[3].argmax() == 2
+
+
+def test_t2_contributions_add_up_with_gaps_and_on_sparse_rows(rng):
+    X = rng.poisson(0.5, (200, 9)).astype(float)
+    model = rf.PCA(3, scale=True, missing="impute").fit(X)
+    dense, thin = model.monitor(X), model.monitor(sparse.coo_array(X))
+    for name, value in vars(dense).items():
+        assert_allclose(getattr(thin, name), value)
+    X[::2, 4] = np.nan
+    found = model.monitor(X)
+    assert found.t2_contributions.min() >= 0
+    assert_allclose(found.t2_contributions.sum(axis=1), found.t2)

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.datasets import load_iris
 
 import rankfold as rf
@@ -85,3 +86,15 @@ def test_the_notebook_summary(rng):
     assert "not fitted" in rf.PCA()._repr_html_()
     for model in (rf.KernelPCA(1), rf.LinearDiscriminantAnalysis(), rf.TruncatedSVD(1)):
         assert "<td>" in model.fit(X, np.arange(30) % 2)._repr_html_()
+
+
+def test_a_sparse_table_gives_the_page_of_the_dense_one(rng, tmp_path):
+    X = rng.poisson(0.3, (120, 7)).astype(float)
+    X[5, 2] = 40
+    model = rf.PCA(2, scale="pareto").fit(X)
+    pages = []
+    for table in (X, sparse.csc_array(X)):
+        rf.report(model, table, tmp_path / "page.html")
+        pages.append(re.sub(r"base64,[^\"]*", "", (tmp_path / "page.html").read_text("utf-8")))
+    assert "the root of each standard deviation" in pages[0]
+    assert pages[0] == pages[1]

@@ -43,6 +43,10 @@ class Header(NamedTuple):
     def fitted(cls, state: Mapping[str, Any]) -> Header:
         return cls(state.get("feature_names_in_"), state.get("_column_labels"))
 
+    @property
+    def any_labels(self) -> Array | None:
+        return self.labels if self.names is None else self.names
+
     def attributes(self, width: int) -> dict[str, Any]:
         attributes: dict[str, Any] = {"n_features_in_": width}
         if self.names is not None:

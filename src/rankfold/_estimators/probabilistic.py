@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from .._backend.protocol import PcaFit
+from .._backend.protocol import PcaFit, SparseTable
 from .._common.arguments import flag, non_negative
-from .._common.arrays import as_vector
-from .._common.conventions import allowed_error, is_constant
+from .._common.arrays import as_vector, is_sparse
+from .._common.conventions import allowed_error, is_constant, normalising_factor
 from .._common.memory import require_memory
 from .._common.types import Array
 from .._statistics.conditional import Conditional
@@ -21,6 +22,10 @@ from .features import Header
 from .fitted import on_snapshot
 from .projector import Subspace
 
+if TYPE_CHECKING:
+    from .description import Description
+
+_COPIES_TO_MONITOR = 5  # of the rows: the two kinds of contribution, and the steps to them
 _LAST_BITS = 4  # one entry of a constant column can be this many times its spread from the mean
 
 
@@ -132,17 +137,52 @@ class GaussianSubspace(Subspace):
         return float(self.score_samples(X).mean(dtype=float))
 
     @on_snapshot
+    def describe(self, X: Any, *, supplementary: Any = None) -> Description:
+        """The fit and these rows as labelled pandas frames, which print as a short summary.
+
+        Parameters
+        ----------
+        X : table of shape (n_samples, n_features)
+            Usually the rows that the model was fitted to.
+        supplementary : frame, series or array with a row for each row of X, optional
+            Variables that took no part in the fit, to be correlated with the scores. Gaps are left
+            out. A column of text or categories gives one variable for each level.
+        """
+        from .description import described
+
+        table = self._matching_rows(X)
+        both = np.asarray(
+            self._by_rows("_scores_and_lengths", table, X, self._output_width + 1), float
+        )
+        return described(self, X, both[:, :-1], both[:, -1], supplementary)
+
+    def _scores_and_lengths(self, table: Array, X: Any) -> Array:
+        both = np.empty((len(table), self._output_width + 1), table.dtype)
+        unit = normalising_factor(self._feature_deviations.max())
+        for rows, scores, residuals in self._decompose(table, X):
+            squares = np.square(scores * unit).sum(axis=1) + np.nansum(
+                (residuals * unit) ** 2, axis=1
+            )
+            both[rows] = np.c_[scores, np.sqrt(squares) / unit]
+        return both
+
+    @on_snapshot
     def monitor(self, X: Any, alpha: float = 0.01, *, training: bool = False) -> MonitorResult:
         """Hotelling's T² and the residual Q of each row, with control limits for new rows.
 
         On Gaussian data each exceeds its limit with probability ``alpha``. The limits allow
         for the size of the training set and, if the model imputes, for each row's missing entries.
-        Pass ``training=True`` for the rows that the model was fitted to: they lie farther along its
-        components than new rows do, and get the cautious limits of a fixed subspace.
+        Pass ``training=True`` for the rows that the model was fitted to. Each of those has helped
+        to make the components and variances that it is judged by, so their limits differ.
         """
         if not 0 < non_negative("alpha", alpha) < 1:
             raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha}.")
-        table = self._matching_table(X)
+        table = self._table_in_memory(X)
+        require_memory(
+            _COPIES_TO_MONITOR * 8 * math.prod(table.shape), "Monitor fewer rows at a time."
+        )
+        if is_sparse(table):
+            table = table.toarray()
         filled = self._filled_by(self._conditional, table, X)
         rows = self._column_map().apply(filled)
         # A constant column may still differ in its last bits.
@@ -152,6 +192,17 @@ class GaussianSubspace(Subspace):
         )
         rows[:, constants] *= ~is_same
         return self._chart(alpha, flag("training", training)).statistics(rows, np.isnan(table))
+
+    def _table_in_memory(self, X: Any) -> Any:
+        """An array, or a CSR matrix of the type of its results."""
+        table = self._matching_rows(X)
+        if isinstance(table, SparseTable):
+            return table.matrix.tocsr().astype(table.dtype, copy=False)
+        return np.asarray(self._by_rows("_as_they_are", table, X, table.shape[1]))
+
+    @staticmethod
+    def _as_they_are(rows: Array, X: Any) -> Array:
+        return rows
 
     def _filled_by(self, model: Callable[[], Conditional], table: Array, X: Any) -> Array:
         if not self._reading().allow_nan:

@@ -28,11 +28,11 @@ def report(
     title: str = "Principal components",
     notes: Sequence[str] = (),
 ) -> None:
-    """Write a page about a `PCA` or `IncrementalPCA`. It needs no network, and runs no script.
+    """Write a page about a fitted PCA of any kind. It needs no network, and runs no script.
 
     Parameters
     ----------
-    X : dense table of shape (n_samples, n_features)
+    X : table of shape (n_samples, n_features)
         The rows that the model was fitted to.
     labels : array-like of shape (n_samples,), optional
         Colour the scores.

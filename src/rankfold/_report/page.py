@@ -35,14 +35,14 @@ def write_page(
             f"A report describes a PCA or an IncrementalPCA, not a {type(model).__name__}."
         )
     model = model._snapshot()
-    table, plain = model._matching_table(X), outliers.nameless(model)
+    table, plain = model._table_in_memory(X), outliers.nameless(model)
     if model.n_components_ == 0:
         raise ValueError("A report needs at least one component.")
     if names is None and hasattr(X, "iloc") and type(X.index).__name__ != "RangeIndex":
         names = list(X.index)
     for what, values in (("labels", labels), ("names", names)):
-        if values is not None and len(values) != len(table):
-            raise ValueError(f"There are {len(values)} {what} for {len(table)} rows.")
+        if values is not None and len(values) != table.shape[0]:
+            raise ValueError(f"There are {len(values)} {what} for {table.shape[0]} rows.")
     names = None if names is None else list(names)
 
     features, k = summary.feature_names(model), model.n_components_
@@ -72,8 +72,8 @@ def write_page(
         notes=notes,
         version=__version__,
         model=model,
-        rows=len(table),
-        gaps=int(np.isnan(table).sum()) if model._reading().allow_nan else 0,
+        rows=table.shape[0],
+        gaps=int(np.isnan(table).sum()) if isinstance(table, np.ndarray) else 0,
         scaling=summary.scaling_text(model),
         accuracy=summary.accuracy_text(model),
         cautions=summary.cautions(model),
@@ -100,19 +100,15 @@ def _outlier_section(
     result = MonitorResult(found.t2, found.q, found.t2_limit, found.q_limit, flagged, np.empty(0))
     worst = []
     for i in found.worst:
-        row = table[i : i + 1]
-        if found.q[i] > found.q_limit[i]:
-            blame = model.monitor(row).q_contributions[0]
-        else:
-            blame = np.abs(model._column_map().apply(row)[0])
-            blame /= np.maximum(model._feature_deviations, 1e-300)
+        row = model.monitor(table[i : i + 1])
+        blame = (row.q_contributions if found.q[i] > found.q_limit[i] else row.t2_contributions)[0]
         ratios = found.t2[i] / found.t2_limit[i], found.q[i] / found.q_limit[i]
         worst.append(
             (i + 1, "" if names is None else names[i], *ratios, features[np.nanargmax(blame)])
         )
     section: dict[str, Any] = {
         "count": int(flagged.sum()),
-        "by_chance": len(table) * outliers.ALPHA * (1 + has_q),
+        "by_chance": table.shape[0] * outliers.ALPHA * (1 + has_q),
         "has_q": has_q,
         "named": names is not None,
         "worst": worst,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from .._common.public import public
 from .._common.types import Array
 from .gaps import Views, complete_view, views_of_gaps
 from .held_out import Moments, held_out_moments
-from .quantiles import f_quantiles
+from .quantiles import beta_quantiles, f_quantiles
 
 _MOST_LEAD = 1e15  # of a component's deviation over the noise, so that high powers stay in range
 _AMPLE_ROWS = 1000  # for each column; with so many, the subspace is as good as fixed
@@ -40,6 +41,9 @@ class MonitorResult:
         Whether either exceeds its limit.
     q_contributions : ndarray of shape (n_samples, n_features)
         The squared residuals that add up to ``q``; NaN where an entry is missing.
+    t2_contributions : ndarray of shape (n_samples, n_features)
+        Each column's part of ``t2``: the squares of the row once it is whitened within the subspace
+        and turned back to the columns. A missing entry counts as its expectation.
     """
 
     t2: Array
@@ -48,6 +52,7 @@ class MonitorResult:
     q_limit: Array
     alarm: Array
     q_contributions: Array
+    t2_contributions: Any = None  # the default is for results that were stored without them
 
 
 @dataclass(frozen=True)
@@ -85,8 +90,10 @@ class ControlChart:
             limits[which] = self._limits(views)[patterns]
         contributions = np.where(missing, np.nan, residuals * residuals)
         q, (t2_limit, q_limit) = np.nansum(contributions, axis=1), limits.T.copy()
+        alarm = (t2 > t2_limit) | (q > q_limit)
+        whitened = scores / self.deviations @ self.components
         return MonitorResult(
-            t2, q, t2_limit, q_limit, (t2 > t2_limit) | (q > q_limit), contributions
+            t2, q, t2_limit, q_limit, alarm, contributions, np.square(whitened, out=whitened)
         )
 
     def _limits(self, views: Views) -> Array:
@@ -125,6 +132,8 @@ class ControlChart:
 
         Expected scores vary less than true ones, so k counts only what the observed entries reveal.
         That formula is for a subspace chosen beforehand; along a fitted one, new rows vary less.
+        A training row is part of the variance that it is judged by, so its T² is at most
+        (n - 1)(n - ddof) / n, and its share of that has a beta distribution (Wilks, 1962).
         """
         count, n = len(self.components), self.rows
         k, shares = np.full(len(seen), float(count)), seen.sum(axis=1) / max(1, self._width)
@@ -136,6 +145,10 @@ class ControlChart:
             k[partial] = _rounded(np.sum(signals / (signals + hidden), axis=1))
         limits, is_revealed = np.full(len(k), np.inf), k >= _LEAST_REVEALED
         if not (k := k[is_revealed]).size:
+            return limits
+        if self.for_training_rows:
+            shares_of_most = beta_quantiles(self.alpha, k, n - 1 - k)
+            limits[is_revealed] = (n - 1) * (n - self.ddof) / n * shares_of_most
             return limits
         growth, freedom, degrees = (n - 1) / (n - k), k, n - k
         if self._held_out:
@@ -156,6 +169,8 @@ class ControlChart:
         regression = (n - 1) / degrees * (n - 2) / (degrees - 1)
         growth, least = self._held_out[1] if self._held_out else (regression, 0)
         mean = (d - k) * self.noise**2 * (n - self.ddof) / (n - 1) * (n + 1) / n * growth
+        if self.for_training_rows:
+            mean = (d - k) * self.noise**2 * (n - self.ddof) / n
         second, third = self._residual_shape(d - k, degrees, least)
         share, wider = np.ones((2, len(counts)))
         if (partial := counts < d).any():
@@ -166,7 +181,11 @@ class ControlChart:
             ] / second
         seconds, thirds = second * wider, third * wider**2
         freedom = _rounded(seconds**3 / thirds**2)
-        quantiles = f_quantiles(self.alpha, freedom, _rounded(degrees / seconds))
+        if self.for_training_rows:  # such a row is one of the `degrees` that make the mean
+            others = _rounded(freedom * (degrees - 1))
+            quantiles = degrees * beta_quantiles(self.alpha, freedom, others)
+        else:
+            quantiles = f_quantiles(self.alpha, freedom, _rounded(degrees / seconds))
         excess = np.sqrt(seconds * freedom) * (quantiles - 1)
         return np.asarray(mean * share * np.maximum(1e-3, 1 + excess))
 

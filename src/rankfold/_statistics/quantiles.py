@@ -1,4 +1,4 @@
-"""The F distribution's upper quantile, which NumPy lacks."""
+"""Upper quantiles of the F distribution and its relatives, which NumPy lacks."""
 
 from __future__ import annotations
 
@@ -15,6 +15,16 @@ _WIDEST_LOGARITHM, _SETTLED_STEP, _MOST_STEPS = 100.0, 1e-7, 60
 def f_quantiles(tail: float, numerators: Array, denominators: Array) -> Array:
     pairs = zip(numerators.tolist(), denominators.tolist(), strict=True)
     return np.array([f_quantile(tail, *pair) for pair in pairs])
+
+
+def beta_quantiles(tail: float, own: Array, others: Array) -> Array:
+    """Of one chi-square's share of its sum with another, for these degrees of freedom."""
+    ratios = own * f_quantiles(tail, own, others)
+    return np.asarray(ratios / (ratios + others))
+
+
+def chi_square_quantile(tail: float, degrees: float) -> float:
+    return degrees * f_quantile(tail, degrees, math.inf)
 
 
 @functools.lru_cache(maxsize=4096)

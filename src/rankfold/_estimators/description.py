@@ -1,0 +1,174 @@
+"""A fit as the labelled tables that a statistician reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._common.arrays import as_floats, require_finite
+from .._common.conventions import is_constant
+from .._common.extras import extra
+from .._common.public import public
+from .._common.types import Array
+from .features import Header
+
+_SHOWN_COMPONENTS, _SHOWN_FEATURES = 6, 12
+
+
+@public
+@dataclass(frozen=True, eq=False, repr=False)
+class Description:
+    """What ``describe`` returns: pandas frames, with the components named PC1, PC2 and so on.
+
+    Attributes
+    ----------
+    importance : DataFrame, a row for each component
+        ``std``, ``variance``, ``share`` of the total, and ``cumulative`` share.
+    scores : DataFrame, a row for each row of X
+        Never whitened.
+    row_cos2 : DataFrame
+        The share of a row's squared distance from the mean that lies along each component.
+    row_contributions : DataFrame
+        The row's share of the sum of squared scores, among the rows that were described.
+    loadings : DataFrame, a row for each feature
+        The unit axes.
+    correlations, feature_cos2 : DataFrame
+        Each feature's correlation with each component in the fit, and its square.
+    feature_contributions : DataFrame
+        The squared loadings, which add up to 1 for each component.
+    supplementary_correlations : DataFrame, or None
+        The correlations of variables that took no part in the fit.
+    """
+
+    importance: Any
+    scores: Any
+    row_cos2: Any
+    row_contributions: Any
+    loadings: Any
+    correlations: Any
+    feature_cos2: Any
+    feature_contributions: Any
+    supplementary_correlations: Any
+
+    def __repr__(self) -> str:
+        tables = (
+            f"{title}\n{frame.to_string(float_format=_short)}" for title, frame in self._summary()
+        )
+        return "\n\n".join(tables)
+
+    def _repr_html_(self) -> str:
+        tables = (
+            f"<p>{title}</p>{frame.to_html(float_format=_short)}"
+            for title, frame in self._summary()
+        )
+        # The classes keep MathJax from reading dollar signs in names.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(tables)}</div>'
+
+    def _summary(self) -> list[tuple[str, Any]]:
+        count = len(self.importance)
+        of_all = f", the first {_SHOWN_COMPONENTS} of {count}" * (count > _SHOWN_COMPONENTS)
+        title = f"Components of {len(self.scores)} rows and {len(self.loadings)} features{of_all}"
+        tables = [(title, self.importance.iloc[:_SHOWN_COMPONENTS])]
+        for title, frame in [
+            ("Correlations of the features", self.correlations),
+            ("Correlations of the supplementary variables", self.supplementary_correlations),
+        ]:
+            if frame is None:
+                continue
+            shown = frame.iloc[:, :_SHOWN_COMPONENTS]
+            strongest = np.argsort(-np.square(shown.to_numpy()).sum(axis=1), kind="stable")
+            of_all = f", the {_SHOWN_FEATURES} strongest" * (len(frame) > _SHOWN_FEATURES)
+            tables.append(
+                (title + of_all, shown.iloc[np.sort(strongest[:_SHOWN_FEATURES])].round(3) + 0)
+            )
+        return tables
+
+
+def _short(value: float) -> str:
+    return f"{value:.4g}"
+
+
+def described(model: Any, X: Any, scores: Array, lengths: Array, supplementary: Any) -> Description:
+    """`lengths` are the rows' distances from the mean, in the fitted metric."""
+    with extra("frames"):
+        import pandas as pd
+
+    names = [f"PC{i + 1}" for i in range(scores.shape[1])]
+    rows = X.index if isinstance(X, pd.DataFrame) else getattr(X, "obs_names", None)
+    features = Header.fitted(vars(model)).any_labels
+
+    def frame(values: Array, index: Any) -> Any:
+        return pd.DataFrame(values, index, names, dtype=float, copy=True)
+
+    shares, axes, correlations = (
+        np.asarray(part, float)
+        for part in (model.explained_variance_ratio_, model.components_.T, model.correlations_)
+    )
+    importance = {
+        "std": model._deviations,
+        "variance": model.explained_variance_,
+        "share": shares,
+        "cumulative": shares.cumsum(),
+    }
+    others = None
+    if supplementary is not None:
+        variables = _numeric_columns(pd, supplementary, X, len(scores))
+        found = [
+            _correlations(as_floats(column, "supplementary"), scores)
+            for _, column in variables.items()
+        ]
+        others = frame(np.reshape(found, (len(found), len(names))), variables.columns)
+    return Description(
+        importance=pd.DataFrame(importance, names, dtype=float),
+        scores=frame(scores, rows),
+        row_cos2=frame(_squared_shares(scores, lengths[:, None]), rows),
+        row_contributions=frame(_squared_shares(scores, np.hypot.reduce(scores, axis=0)), rows),
+        loadings=frame(axes, features),
+        correlations=frame(correlations, features),
+        feature_cos2=frame(correlations**2, features),
+        feature_contributions=frame(axes**2, features),
+        supplementary_correlations=others,
+    )
+
+
+def _squared_shares(parts: Array, wholes: Array) -> Array:
+    return np.asarray(np.square(parts / np.where(wholes > 0, wholes, 1)))
+
+
+def _numeric_columns(pd: Any, given: Any, X: Any, rows: int) -> Any:
+    """A category becomes one column of zeros and ones for each level, named "column=level"."""
+    is_labelled = isinstance(given, pd.DataFrame | pd.Series)
+    is_columnar = hasattr(given, "to_pandas") and not is_labelled
+    variables = pd.DataFrame(given.to_pandas() if is_columnar else given).infer_objects()
+    if len(variables) != rows:
+        raise ValueError(f"supplementary has {len(variables)} rows, but X has {rows}.")
+    if is_labelled and isinstance(X, pd.DataFrame) and not variables.index.equals(X.index):
+        raise ValueError("supplementary must have the index of X, in the same order.")
+    parts = []
+    for name, column in variables.items():
+        if column.dtype.kind in "biuf":
+            parts.append(column)
+        elif column.dtype.kind in "mM":
+            parts.append((column - column.min()).dt.total_seconds())
+        else:
+            levels = pd.get_dummies(column, prefix=str(name), prefix_sep="=", dtype=float)
+            parts.append(levels.mask(column.isna(), axis=0))
+    return pd.concat(parts, axis=1) if parts else variables
+
+
+def _correlations(column: Array, scores: Array) -> Array:
+    """Over the rows that have a value. What does not vary is correlated with nothing."""
+    require_finite(column, "supplementary", allow_nan=True)
+    present = ~np.isnan(column)
+    if present.sum() < 2:
+        return np.full(scores.shape[1], np.nan)
+    both = np.c_[column[present], scores[present]]
+    means = both.mean(axis=0)
+    both -= both[0].copy()
+    both -= both.mean(axis=0)
+    lengths = np.hypot.reduce(both, axis=0)
+    lengths[is_constant(lengths / len(both) ** 0.5, means, column.dtype)] = np.inf
+    both /= lengths
+    return np.asarray(np.clip(both[:, 0] @ both[:, 1:], -1, 1))
