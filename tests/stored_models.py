@@ -1,6 +1,6 @@
 """One fitted object of each kind that can be stored.
 
-Running this writes the fixtures of a new format. Those of a released one are never rewritten.
+Running this writes the fixtures of a new format or class. Those that exist are never rewritten.
 """
 
 import pickle
@@ -23,6 +23,7 @@ IMAGES = (TABLE.to_numpy().reshape(15, 2, 2) * 10).astype(np.uint8)
 MAKERS = {
     "PCA": lambda: rf.PCA(2, scale=True, whiten=True).fit(TABLE),
     "IncrementalPCA": lambda: rf.IncrementalPCA(2).partial_fit(TABLE),
+    "RobustPCA": lambda: rf.RobustPCA(2, scale=True).fit(TABLE),
     "TruncatedSVD": lambda: rf.TruncatedSVD(2).fit(TABLE),
     "KernelPCA": lambda: rf.KernelPCA(2, kernel="rbf", fit_inverse_transform=True).fit(TABLE),
     "LinearDiscriminantAnalysis": lambda: rf.LinearDiscriminantAnalysis(
@@ -61,8 +62,10 @@ def behaviour(model):
 
 if __name__ == "__main__":
     folder = FIXTURES / f"format{FORMAT_VERSION}"
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     for name, make in MAKERS.items():
+        if (folder / f"{name}.txt").exists():
+            continue
         make().save(folder / f"{name}.rankfold")
         (folder / f"{name}.pickle").write_bytes(pickle.dumps(make(), protocol=4))
         np.savetxt(folder / f"{name}.txt", behaviour(make()))

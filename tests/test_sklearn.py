@@ -24,6 +24,8 @@ ESTIMATORS = [
     rf.PCA(2, scale=True, whiten=True),
     rf.PCA(1, svd_solver="lanczos"),
     rf.PCA(1, missing="impute"),
+    rf.PCA(1, scale="pareto", missing="mean"),
+    rf.RobustPCA(1),
     rf.IncrementalPCA(),
     rf.TruncatedSVD(1),
     rf.KernelPCA(),

@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from ._estimators.lda import LinearDiscriminantAnalysis
     from ._estimators.pca import PCA
     from ._estimators.rank_selection import choose_rank
+    from ._estimators.robust_pca import RobustPCA
+    from ._estimators.stability import Stability, stability
     from ._estimators.truncated_svd import TruncatedSVD
     from ._linalg.truncated import LowRank, TruncatedSVDResult, low_rank, truncated_svd
     from ._report import report
@@ -53,7 +55,9 @@ __all__ = [
     "MonitorResult",
     "NotFittedError",
     "PowerResult",
+    "RobustPCA",
     "SVDResult",
+    "Stability",
     "TruncatedSVD",
     "TruncatedSVDResult",
     "__version__",
@@ -77,6 +81,7 @@ __all__ = [
     "set_backend",
     "set_num_threads",
     "show_config",
+    "stability",
     "subspace_angles",
     "svd",
     "svdvals",
@@ -95,6 +100,9 @@ _HOMES = {
     "choose_rank": "_estimators.rank_selection",
     "varimax": "_statistics.varimax",
     "Description": "_estimators.description",
+    "RobustPCA": "_estimators.robust_pca",
+    "Stability": "_estimators.stability",
+    "stability": "_estimators.stability",
     "load": "_storage.state",
     "LowRank": "_linalg.truncated",
     "TruncatedSVDResult": "_linalg.truncated",

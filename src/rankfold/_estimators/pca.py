@@ -254,13 +254,13 @@ class PCA(GaussianSubspace):
         return (self._imputed if self.missing in _FILLS else super()._completed)(rows, name, X)
 
     def _imputed(self, rows: Array, name: str, X: Any) -> Array:
-        if not missing_entries(rows, name, X).any():
+        if self.missing != "mean" and self._filler is None:
+            return super()._imputed(rows, name, X)
+        if not (gaps := missing_entries(rows, name, X)).any():
             return rows
-        if self.missing == "mean":
-            return np.where(np.isnan(rows), self.mean_.astype(rows.dtype), rows)
-        if self._filler is not None:
-            return self._filler.completed(rows)
-        return self._conditional().completed(rows, self._column_map())
+        if self._filler is None or self.missing == "mean":
+            return np.where(gaps, self.mean_.astype(rows.dtype), rows)
+        return self._filler.completed(rows)
 
     def _settings(self) -> PcaSettings:
         arguments = (*_arguments_of(self), check.seed(self.random_state))

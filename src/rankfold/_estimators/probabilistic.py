@@ -204,6 +204,11 @@ class GaussianSubspace(Subspace):
     def _as_they_are(rows: Array, X: Any) -> Array:
         return rows
 
+    def _imputed(self, rows: Array, name: str, X: Any) -> Array:
+        if not missing_entries(rows, name, X).any():
+            return rows
+        return self._conditional().completed(rows, self._column_map())
+
     def _filled_by(self, model: Callable[[], Conditional], table: Array, X: Any) -> Array:
         if not self._reading().allow_nan:
             return self._completed(table, "X", X)

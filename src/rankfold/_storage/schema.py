@@ -167,6 +167,11 @@ SCHEMAS = {
         _FEATURES | _GAUSSIAN | _STREAM,
         optional_group=tuple(_GAUSSIAN),  # a stream may have too few rows for a solution
     ),
+    "RobustPCA": Schema(
+        "rankfold",
+        _names("n_components scale support_fraction random_state"),
+        _FEATURES | _GAUSSIAN | {"outliers": "bool n"},
+    ),
     "TruncatedSVD": Schema(
         "rankfold",
         _names(

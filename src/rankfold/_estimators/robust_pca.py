@@ -1,0 +1,124 @@
+"""Principal components of the majority of the rows."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from .._backend import active
+from .._backend.protocol import PcaSettings
+from .._common import arguments as check
+from .._common.arrays import as_table, require_finite
+from .._common.memory import require_memory
+from .._common.public import public
+from .._common.types import Array, Seed
+from .._solvers.fitting import warn_if_constant, warn_if_short
+from .._statistics import robust
+from .features import header_of
+from .fitted import on_snapshot
+from .probabilistic import GaussianSubspace
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+
+@public
+class RobustPCA(GaussianSubspace):
+    """PCA of the majority of the rows, which a minority of wild ones cannot turn.
+
+    It finds the rows that follow the majority's pattern, by the steps of ROBPCA, and fits those.
+    The table may have more columns than rows. It is dense, and held in memory.
+
+    Parameters
+    ----------
+    n_components : int
+    scale : bool
+        Divide each column by its spread among the ordinary rows.
+    support_fraction : float, from 0.5 to 1
+        The share of the rows that is sure to be sound. A lower one withstands more outliers, and is
+        less precise without them.
+    random_state : int, NumPy generator or None
+        Seeds the directions in which outliers are sought. None is a fixed seed.
+
+    Attributes
+    ----------
+    outliers_ : ndarray of bool, shape (n_samples,)
+        The rows that lie too far from the subspace, or too far along it. Each of those two tests
+        also rejects about 2.5% of Gaussian rows.
+
+    The others are those of `PCA`. The variances allow for those rejected tails. ``accuracy_``
+    describes the arithmetic of the last fit, not the choice of rows.
+
+    Examples
+    --------
+    >>> rows = [[x, 0.1 * (-1) ** x] for x in range(-10, 11)] + [[0, 90]]
+    >>> model = rf.RobustPCA(1).fit(rows)
+    >>> model.components_.round(2), model.outliers_.nonzero()[0]
+    (array([[1., 0.]]), array([21]))
+    """
+
+    _KIND = "RobustPCA"
+    _HOLDERS: ClassVar = GaussianSubspace._HOLDERS | {"outliers": "outliers_"}
+
+    outliers_: Array
+    whiten, ddof = False, 1
+
+    def __init__(
+        self,
+        n_components: int,
+        *,
+        scale: bool = False,
+        support_fraction: float = 0.75,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.scale = scale
+        self.support_fraction = support_fraction
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the ordinary rows of X, and their components. A failed fit changes nothing."""
+        self._become(self._fit(X))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """The same as ``fit(X).transform(X)``."""
+        return self._become_apart(self._fit(X)).transform(X)
+
+    @on_snapshot
+    def impute(self, X: Any) -> Array:
+        """A copy of X, with missing entries set to their expectations given the rest."""
+        return np.array(self._imputed(self._matching_table(X), "X", X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = False
+        return tags
+
+    def _fit(self, X: Any) -> dict[str, Any]:
+        count = check.integer("n_components", self.n_components, least=1)
+        scale, seed = check.flag("scale", self.scale), check.seed(self.random_state)
+        if check.fraction("support_fraction", self.support_fraction) < 0.5:
+            raise ValueError(f"support_fraction must be at least 0.5, not {self.support_fraction}.")
+        header, table = header_of(X), as_table(X)
+        require_finite(table, "X", X)
+        rows, features = table.shape
+        if count > features or count + 2 > rows:
+            raise ValueError(
+                f"n_components={count} needs at least {count + 2} rows and {count} columns, but X"
+                f" has n_samples={rows} and n_features={features}."
+            )
+        require_memory(2 * 8 * table.size)
+        # With no more than half of the rows, two different majorities could be found.
+        support = max(math.ceil(self.support_fraction * rows), (rows + count + 2) // 2)
+        members = robust.ordinary_rows(table, count, support, scale, seed)
+        settings = PcaSettings(count, scale)
+        fit = active.backend.fit_pca(table, members.astype(float), settings, None)
+        warn_if_short(fit, settings)
+        warn_if_constant(fit)
+        if not members.all():
+            fit = robust.untrimmed(fit)
+        flags = {"outliers_": robust.outliers(table, fit, members, support)}
+        return self._attributes(fit) | header.attributes(features) | flags
