@@ -115,7 +115,7 @@ _active.select_if_native()
 
 
 def __getattr__(name: str) -> _Any:
-    if name in ("images", "jit", "plot"):  # they need more than NumPy, or are seldom wanted
+    if name in ("images", "jit", "onnx", "plot"):  # they need more than NumPy, or are seldom wanted
         return _import_module(f".{name}", __name__)
     if name not in _HOMES:
         raise AttributeError(f"module 'rankfold' has no attribute {name!r}")

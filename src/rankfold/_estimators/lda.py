@@ -8,6 +8,7 @@ import numpy as np
 
 from .._backend import active
 from .._common import arguments as check
+from .._common.affine import AffineMap
 from .._common.arrays import as_table, as_vector, as_weights, require_finite
 from .._common.blocks import batches
 from .._common.errors import warn
@@ -15,17 +16,17 @@ from .._common.public import public
 from .._common.types import Array
 from .._statistics.discriminants import Classes
 from .._statistics.lda_fit import Settings, fit_discriminants
-from .base import Transformer
 from .features import header_of
 from .fitted import on_snapshot
 from .labels import as_labels, encoded
+from .linear import LinearTransformer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 
 @public
-class LinearDiscriminantAnalysis(Transformer):
+class LinearDiscriminantAnalysis(LinearTransformer):
     """The directions that best separate classes, and the Gaussian classifier that goes with them.
 
     Constant and collinear columns are ignored. A direction that separates the classes is kept
@@ -67,7 +68,7 @@ class LinearDiscriminantAnalysis(Transformer):
     """
 
     _KIND = "LinearDiscriminantAnalysis"
-    _HOLDERS: ClassVar = Transformer._HOLDERS | {
+    _HOLDERS: ClassVar = LinearTransformer._HOLDERS | {
         "classes": "classes_",
         "priors": "priors_",
         "means": "means_",
@@ -88,7 +89,7 @@ class LinearDiscriminantAnalysis(Transformer):
         "has_assigned_rule": "_has_assigned_rule",
     }
     _WATCHED = ("scalings_", "xbar_", "coef_", "intercept_")
-    _OPTIONAL = (*Transformer._OPTIONAL, "_has_assigned_axes", "_has_assigned_rule")
+    _OPTIONAL = (*LinearTransformer._OPTIONAL, "_has_assigned_axes", "_has_assigned_rule")
     _WEIGHT_REQUESTS: ClassVar = {"score": None}
 
     classes_: Array
@@ -189,9 +190,7 @@ class LinearDiscriminantAnalysis(Transformer):
     @on_snapshot
     def transform(self, X: Any) -> Any:
         """The rows' coordinates along the first ``n_components`` directions."""
-        axes, centre, residue = self._axes, self._centre, self._centre_residue
-        if self._has_assigned_axes:
-            axes, centre, residue = np.transpose(self.scalings_), self.xbar_, np.zeros_like(centre)
+        axes, centre, residue = self._directions()
         scores, dtype = self._scores(X, axes, centre, residue)
         if self.solver == "eigen":
             scores += axes @ centre
@@ -261,6 +260,36 @@ class LinearDiscriminantAnalysis(Transformer):
             "_has_assigned_axes" if name in ("scalings_", "xbar_") else "_has_assigned_rule": True
         }
 
+    def _directions(self) -> tuple[Array, Array, Array]:
+        """The axes of ``transform``, its centre, and what rounding that lost."""
+        if self._has_assigned_axes:
+            return np.transpose(self.scalings_), self.xbar_, np.zeros_like(self._centre)
+        return self._axes, self._centre, self._centre_residue
+
+    def _affine_map(self) -> AffineMap:
+        axes, centre, residue = (np.array(part, float) for part in self._directions())
+        matrix = axes[: self._output_width].T
+        origin = centre - residue if self.solver == "eigen" else -residue
+        return AffineMap(centre, matrix, origin @ matrix, np.dtype(float))
+
+    def _evidence_map(self) -> AffineMap:
+        """Gives each class's log posterior, up to a constant per row."""
+        if self._has_assigned_rule:
+            matrix, bias = np.array(self.coef_, float).T, np.array(self.intercept_, float, ndmin=1)
+            if len(self.classes_) == 2:
+                matrix, bias = np.c_[0 * matrix, matrix], np.r_[0, bias]
+            return AffineMap(np.zeros(len(matrix)), matrix, bias, np.dtype(float))
+        matrix = self._axes.T @ self._class_scores.T
+        bias = self._class_constants() - self._centre_residue @ matrix
+        return AffineMap(self._centre, matrix, bias, np.dtype(float))
+
+    def _log_priors(self) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.asarray(np.log(self.priors_, dtype=float))
+
+    def _class_constants(self) -> Array:
+        return np.asarray(self._log_priors() - np.square(self._class_scores).sum(axis=1) / 2)
+
     def _scores(
         self, X: Any, axes: Any, centre: Any, residue: Array
     ) -> tuple[Array, np.dtype[Any]]:
@@ -287,10 +316,8 @@ class LinearDiscriminantAnalysis(Transformer):
             return np.c_[0 * evidence, evidence] if len(self.classes_) == 2 else evidence, dtype
         scores, dtype = self._scores(X, self._axes, self._centre, self._centre_residue)
         centres = self._class_scores
-        with np.errstate(divide="ignore"):
-            log_priors = np.log(self.priors_, dtype=float)
         if relative and np.abs(centres).max() > 1e3:
             # Along a very thin direction the linear terms are huge, and would swamp all the others.
             distances = np.transpose([np.square(scores - centre).sum(axis=1) for centre in centres])
-            return log_priors - distances / 2, dtype
-        return scores @ centres.T + (log_priors - np.square(centres).sum(axis=1) / 2), dtype
+            return self._log_priors() - distances / 2, dtype
+        return scores @ centres.T + self._class_constants(), dtype

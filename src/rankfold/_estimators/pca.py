@@ -34,8 +34,9 @@ from .._statistics.imputation import (
     with_gaps,
 )
 from .._statistics.mean_fill import filled_with_means
-from .features import header_of
+from .features import Header, header_of
 from .fitted import on_snapshot
+from .given import given_fit
 from .probabilistic import GaussianSubspace
 
 if TYPE_CHECKING:
@@ -175,6 +176,46 @@ class PCA(GaussianSubspace):
         self.n_oversamples = n_oversamples
         self.copy = copy
         self.power_iteration_normalizer = power_iteration_normalizer
+
+    @classmethod
+    def from_components(
+        cls,
+        components: Any,
+        explained_variance: Any,
+        *,
+        mean: Any = None,
+        scale: Any = None,
+        whiten: bool = False,
+    ) -> Self:
+        """A model that scores, reconstructs, exports and saves, from a fit made elsewhere.
+
+        What only the training rows could tell, such as the shares of variance, is NaN.
+
+        Parameters
+        ----------
+        components : array-like of shape (n_components, n_features)
+            Orthonormal rows, which keep their signs and type. A frame's columns name the features.
+        explained_variance : array-like of shape (n_components,)
+            In scaled units, if there is a scale.
+        mean, scale : array-like of shape (n_features,), optional
+            What is subtracted from each column, and what it is then divided by.
+        whiten : bool
+        """
+        divisors = None if scale is None else scaling_request(np.atleast_1d(scale))["divisors"]
+        fit, header = (
+            given_fit(components, explained_variance, mean, divisors),
+            header_of(components),
+        )
+        for given in (mean, scale):
+            if hasattr(given, "iloc"):
+                header.require_same(Header.of(given.index))
+        model = cls(
+            len(fit.components),
+            scale=False if divisors is None else divisors,
+            whiten=check.flag("whiten", whiten),
+        )
+        model._become(model._attributes(fit) | header.attributes(len(fit.mean)) | {"n_imputed_": 0})
+        return model
 
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, progress: bool = False

@@ -72,6 +72,23 @@ class GaussianSubspace(Subspace):
         if hasattr(self.scale, "iloc"):
             header.require_same(Header.of(self.scale.index))
 
+    def _without_components_from(self, k: int) -> dict[str, Any]:
+        """What is left over gains the dropped variances."""
+        left_out, dropped = self.n_features_in_ - self._output_width, self._deviations[k:]
+        before = self._noise_deviation * left_out**0.5
+        after = float(np.hypot.reduce(np.r_[before, dropped]))
+        shares, earlier = np.square(dropped / (after or 1)), (before / (after or 1)) ** 2
+        with np.errstate(over="ignore"):
+            squares = float(np.square(self.singular_values_[k:], dtype=float).sum())
+        return super()._without_components_from(k) | {
+            "residual_sum_of_squares": self.residual_sum_of_squares_ + squares,
+            "noise_deviation": after / (self.n_features_in_ - k) ** 0.5,
+            "residual_peak": float(shares[0]),
+            "residual_concentration": float(
+                shares @ shares + self._residual_concentration * earlier**2
+            ),
+        }
+
     def _follow(self, name: str) -> dict[str, Any]:
         dtype, given = self._inverse_scale.dtype, getattr(self, name)
         if name == "scale_":
@@ -112,6 +129,8 @@ class GaussianSubspace(Subspace):
     def correlations_(self) -> Array:
         """Correlation of each feature (row) with each component's scores (column)."""
         spread = np.where(self._feature_deviations > 0, self._feature_deviations, np.inf)
+        if not self.n_samples_:  # it was built from components, and never saw the features
+            spread *= np.nan
         correlations = self.components_.T * self._deviations / spread[:, None]
         return np.asarray(np.clip(correlations, -1, 1), self.components_.dtype)
 

@@ -12,8 +12,11 @@ import numpy as np
 
 from .._backend import active
 from .._backend.protocol import Block, PcaFit, Projection, SparseTable
+from .._common.affine import AffineMap
+from .._common.arguments import integer
 from .._common.arrays import as_floats, check_out, float_type, require_finite
 from .._common.blocks import cached_blocks
+from .._common.conventions import allowed_error
 from .._common.memory import require_memory
 from .._common.progress import Progress, progress_bar
 from .._common.standardising import ColumnMap
@@ -21,10 +24,11 @@ from .._common.types import Array
 from .._sources import map_rows, table_of
 from .._sources.base import RowFunction, Table
 from .._sources.reading import Reading
+from .._storage.schema import SCHEMAS
 from .accuracy import Accuracy
-from .base import Transformer
 from .features import Header
 from .fitted import on_snapshot
+from .linear import LinearTransformer
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -32,13 +36,13 @@ if TYPE_CHECKING:
 _READING = Reading(takes_bytes=True)
 
 
-class Subspace(Transformer):
+class Subspace(LinearTransformer):
     """A transformer with orthonormal components about a mean.
 
     The fitted arrays are read on every call, so flipping or replacing a component takes effect.
     """
 
-    _HOLDERS: ClassVar = Transformer._HOLDERS | {
+    _HOLDERS: ClassVar = LinearTransformer._HOLDERS | {
         "components": "components_",
         "mean": "mean_",
         "inverse_scale": "_inverse_scale",
@@ -126,6 +130,50 @@ class Subspace(Transformer):
         overlaps = np.sum(self.components_[:count] * other.components_[:count], axis=1)
         aligned.components_[np.flatnonzero(overlaps < 0)] *= -1
         return aligned
+
+    @on_snapshot
+    def truncate(self, k: int) -> Self:
+        """A copy with the first k components: what a fit with ``n_components=k`` gives."""
+        if (k := integer("k", k, least=0)) > self._output_width:
+            raise ValueError(f"k={k} exceeds the model's {self._output_width} components.")
+        state = copy.deepcopy(self.__getstate__())
+        entries = state["entries"]
+        if k < self._output_width:
+            entries |= self._without_components_from(k)
+        for name, description in SCHEMAS[self._KIND].entries.items():
+            if description.split()[1:2] == ["k"]:
+                entries[name] = entries[name][:k].copy()
+        entries["n_components"] = entries["param.n_components"] = k
+        shorter = object.__new__(type(self))
+        shorter.__setstate__(state)
+        return shorter
+
+    def _without_components_from(self, k: int) -> dict[str, Any]:
+        """The entries that change, besides those that are merely cut short."""
+        values, tied = self.singular_values_.astype(float), self.accuracy_.tied
+        # The flags do not say which neighbour a variance is tied with.
+        errors = allowed_error(self.components_.dtype) + self.accuracy_.variance_error
+        is_cut = (
+            k > 0
+            and tied[k - 1]
+            and tied[k]
+            and values[k] >= values[k - 1] * (1 - errors[k - 1] - errors[k])
+        )
+        return {"accuracy.subspace_unique": not is_cut}
+
+    def _affine_map(self) -> AffineMap:
+        components, mean, inverse_scale, residue, whitening = self._projection(
+            np.dtype(float), self.whiten
+        )
+        axes = components.T * (1 if whitening is None else whitening)
+        fills_gaps = getattr(self, "missing", None) == "mean"
+        return AffineMap(
+            mean,
+            inverse_scale[:, None] * axes,
+            -residue @ axes,
+            self._inverse_scale.dtype,
+            fills_gaps,
+        )
 
     def transform_one(self, x: Any, *, out: Array | None = None) -> Array:
         """The scores of one row, for inner loops: 1-D in and out, with the bits of ``transform``.

@@ -14,6 +14,8 @@ def feature_names(model: Any) -> list[str]:
 
 
 def share(fraction: float) -> str:
+    if np.isnan(fraction):
+        return "?"
     return "<0.1%" if 0 < fraction < 5e-4 else f"{fraction:.1%}"
 
 
@@ -37,6 +39,8 @@ def scaling_text(model: Any) -> str:
 
 
 def accuracy_text(model: Any) -> str:
+    if model.solver_ == "given":
+        return "none: the components were given"
     accuracy = model.accuracy_
     errors = accuracy.variance_error[accuracy.variance_error < 1]
     state = "converged" if accuracy.converged else "did NOT converge"

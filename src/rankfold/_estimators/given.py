@@ -1,0 +1,63 @@
+"""A fit that was made elsewhere, from its arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._backend.protocol import PcaFit
+from .._common.arrays import as_table, as_vector, require_finite
+from .._common.types import Array
+
+# Loadings that were printed to three decimals still pass.
+_MOST_SKEW = 0.01
+
+
+def given_fit(components: Any, variances: Any, mean: Any, divisors: Array | None) -> PcaFit:
+    """What only the table could tell is NaN."""
+    axes = np.array(as_table(components, "components"), order="C")
+    require_finite(axes, "components", components)
+    count, features = axes.shape
+    if np.abs(axes.astype(float) @ axes.T - np.eye(count)).max() > _MOST_SKEW:
+        raise ValueError(
+            "components must be orthonormal rows, one for each component. Transpose loadings that"
+            " are in columns, and undo any scaling by the variances."
+        )
+    values = as_vector(variances, "explained_variance", count)
+    if values.min() < 0:
+        raise ValueError(f"explained_variance must not be negative, but has {values.min()}.")
+    centre = np.zeros(features) if mean is None else as_vector(mean, "mean", features)
+    scale = np.ones(features) if divisors is None else as_vector(divisors, "scale", features)
+    deviations, unknown = np.sqrt(values), np.full(count, np.nan)
+
+    def stored(array: Array) -> Array:
+        return np.array(array, axes.dtype)
+
+    return PcaFit(
+        components=axes,
+        mean=stored(centre),
+        scale=stored(scale),
+        inverse_scale=stored(1 / scale),
+        mean_residue=stored((centre - stored(centre)) / scale),
+        whitening=stored(1 / np.where(deviations > 0, deviations, np.inf)),
+        explained_variance=stored(values),
+        explained_variance_ratio=stored(unknown),
+        singular_values=stored(unknown),
+        deviations=deviations,
+        feature_deviations=np.hypot.reduce(axes * deviations[:, None], axis=0, initial=0),
+        total_variance=np.nan,
+        residual_sum_of_squares=np.nan,
+        noise_deviation=np.nan if count < features else 0.0,
+        residual_peak=0.0,
+        residual_concentration=0.0,
+        n_samples=0,
+        weight=0.0,
+        solver="given",
+        n_iter=0,
+        converged=True,
+        variance_error=unknown,
+        angle_error=unknown.copy(),
+        tied=np.zeros(count, bool),
+        subspace_unique=True,
+    )
