@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from .blocks import cached_blocks
+from .foreign import column_labels, stacked_if_vectors, unwrapped
 from .types import Array
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
@@ -40,8 +41,12 @@ def as_floats(data: Any, name: str, keep_bytes: bool = False, keep_complex: bool
         return array.astype(np.complex64 if array.itemsize == 8 else complex, copy=not is_usable)
     if kind == "c":
         raise ValueError(f"Complex data not supported: {name} has dtype {array.dtype}.")
+    if array.dtype.name.startswith(("bfloat", "float8")):  # as JAX and TensorFlow give them
+        return array.astype(np.float32)
     if kind in "mMV":
         raise TypeError(f"{name} has dtype {array.dtype}. Convert it to plain numbers first.")
+    if (vectors := stacked_if_vectors(array)) is not None:
+        return as_floats(vectors, name, keep_bytes, keep_complex)
     # NumPy turns the numbers in a list into text if any entry is text, so look at the original.
     return _from_objects(np.array(array if kind == "O" else data, dtype=object), name, data)
 
@@ -185,7 +190,8 @@ def _place(index: tuple[Any, ...], source: Any) -> str:
     if len(index) < 2:
         return f"index {index[0]}"
     *stack, row, column = map(int, index)
-    label = list(source.columns)[column] if hasattr(source, "columns") else column
+    labels = column_labels(source)
+    label = column if labels is None else list(labels)[column]
     item = f"item {stack[0] if len(stack) == 1 else tuple(stack)} of the stack, " if stack else ""
     return f"{item}row {row}, column {label!r}"
 
@@ -199,6 +205,8 @@ def _as_array(data: Any, name: str, keep_complex: bool) -> Array:
     elif masked and masked.is_masked(data):
         filled = as_floats(np.where(data.mask, 0, data.data), name, keep_complex=keep_complex)
         return np.where(data.mask, np.nan, filled)
+    if not isinstance(data, list):
+        data = unwrapped(data, name)
     if hasattr(data, "iloc") and data.ndim == 2:
         data = _without_boxes(data)
     try:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._common.arguments import INTEGERS, choice
 from .._common.arrays import as_table
+from .._common.foreign import column_labels
 from .._common.types import Array
 from .._storage.schema import SCHEMAS
 from .features import Header, header_of
@@ -131,7 +132,9 @@ class Estimator(Fitted):
 
     def _matching(self, X: Any, read: Callable[..., Any], *more: Any) -> Any:
         """`read(X, *more)`, if its columns are those of the fit."""
-        has_labels = hasattr(X, "columns") or "feature_names_in_" in self.__dict__
+        has_labels = (
+            type(X) is not np.ndarray and column_labels(X) is not None
+        ) or "feature_names_in_" in self.__dict__
         if has_labels:
             fitted, given = Header.fitted(self.__dict__), header_of(X)
             fitted.require_same(given)

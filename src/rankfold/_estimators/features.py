@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._common.errors import warn
+from .._common.foreign import column_labels
 from .._common.types import Array
 
 _MOST_LISTED = 5
@@ -86,7 +87,7 @@ _NO_HEADER = Header()
 
 
 def header_of(X: Any) -> Header:
-    return Header.of(getattr(X, "columns", None))
+    return _NO_HEADER if type(X) is np.ndarray else Header.of(column_labels(X))
 
 
 def _is_numbering(labels: Array) -> bool:

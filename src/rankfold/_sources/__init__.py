@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._common.arrays import as_table, holds_bytes, is_sparse
+from .._common.foreign import is_instance
 from .._common.types import Array
 from .base import RowFunction, Source, Table
 from .reading import Reading
@@ -39,14 +40,19 @@ def map_rows(table: Table, function: RowFunction, out: Array | None = None) -> A
 
 def held_table(X: Any, reading: Reading) -> Table | None:
     """None if X is best converted to one array."""
-    labelled = _is_instance(X, "xarray", "DataArray") or _is_instance(X, "xarray", "Variable")
+    if is_instance(X, "anndata", "AnnData"):
+        held = held_table(X.X, reading)
+        return np.asarray(X.X) if held is None else held
+    if is_instance(X, "dask.dataframe", "DataFrame"):
+        X = _array_of_dask_frame(X, reading.name)
+    labelled = is_instance(X, "xarray", "DataArray", "Variable")
     if labelled and (X.chunks or X._in_memory):  # otherwise `data` would load the file
         X = X.data
     if is_sparse(X) or _is_sparse_frame(X):
         from .sparse import sparse_table
 
         return sparse_table(X, reading)
-    if _is_instance(X, "dask.array", "Array"):
+    if is_instance(X, "dask.array", "Array"):
         from .dask import DaskSource
 
         return DaskSource(X, reading, lazy=not labelled)
@@ -55,14 +61,18 @@ def held_table(X: Any, reading: Reading) -> Table | None:
     return X if labelled else None
 
 
-def _is_instance(X: Any, module: str, name: str) -> bool:
-    """Nothing of a library's can have been passed unless it has been imported."""
-    return isinstance(X, getattr(sys.modules.get(module), name, ()))
+def _array_of_dask_frame(frame: Any, name: str) -> Any:
+    """Its rows are counted by the first pass."""
+    for label, kind in frame.dtypes.items():
+        if kind.kind not in "biuf":
+            raise ValueError(f"Column {label!r} of {name} has dtype {kind}, not numbers. Drop it.")
+    is_narrow = all(kind.kind == "f" and kind.itemsize <= 4 for kind in frame.dtypes)
+    return frame.astype(np.float32 if is_narrow else float).to_dask_array()
 
 
 def _is_sparse_frame(X: Any) -> bool:
     """A numeric pandas frame in which most columns leave out their zeros."""
-    if not _is_instance(X, "pandas", "DataFrame"):
+    if not is_instance(X, "pandas", "DataFrame"):
         return False
     types, sparse = X.dtypes.tolist(), sys.modules["pandas"].SparseDtype
     count = sum(isinstance(kind, sparse) and kind.fill_value in {0} for kind in types)

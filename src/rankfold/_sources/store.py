@@ -1,4 +1,4 @@
-"""Memory maps, HDF5, Zarr, and anything else that slices by rows."""
+"""Memory maps, HDF5, Zarr, AnnData's sparse files, and anything else that slices by rows."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._common import blocks
-from .._common.arrays import as_floats
+from .._common.arrays import as_floats, is_sparse
 from .._common.progress import reported
 from .._common.types import Array
 from .base import Job, RowFunction, Source, on_block
@@ -20,7 +20,8 @@ class StoreSource(Source):
     """It reads bands of whole chunks as they are stored, and converts a block of each at a time."""
 
     def __init__(self, X: Any, reading: Reading) -> None:
-        self._store, self._slices_columns = X, isinstance(X, np.memmap) or hasattr(X, "chunks")
+        self._store = X
+        self._slices_columns = isinstance(X, np.memmap) or hasattr(X, "chunks") or _is_csc(X)
         super().__init__(X, reading, _chunk_shape(X) if self._slices_columns else (1, X.shape[-1]))
 
     def results(self, job: Job, by_columns: bool) -> Iterator[Any]:
@@ -65,20 +66,31 @@ class StoreSource(Source):
                 yield slice(band.start + part.start, band.start + part.stop)
 
     def _rows(self, rows: slice) -> Any:
-        """A slice of some stores, such as xarray's, is still on disk until it is an array."""
-        return np.asanyarray(self._store[rows])
+        return _in_memory(self._store[rows])
 
     def _columns(self, columns: slice) -> Any:
         if self._slices_columns:
-            return np.asanyarray(self._store[:, columns])
+            return _in_memory(self._store[:, columns])
         band = np.empty((self.shape[0], columns.stop - columns.start), self.dtype)
         for rows in self._bands(False):
-            band[rows] = as_floats(self._rows(rows)[:, columns], self.reading.name)
+            part = self._rows(rows)[:, columns]
+            band[rows] = as_floats(part.toarray() if is_sparse(part) else part, self.reading.name)
         return band
+
+
+def _in_memory(part: Any) -> Any:
+    """A slice of some stores, such as xarray's, is still on disk until it is an array."""
+    return part if is_sparse(part) else np.asanyarray(part)
+
+
+def _is_csc(X: Any) -> bool:
+    return getattr(X, "format", None) == "csc"
 
 
 def _chunk_shape(X: Any) -> tuple[int, ...]:
     """h5py and Zarr have `chunks`, xarray notes those of its file, and the rest have none."""
+    if _is_csc(X):
+        return X.shape[0], 1
     noted = getattr(X, "encoding", {}).get("preferred_chunks")
     shape = [noted.get(name, 1) for name in X.dims] if noted else getattr(X, "chunks", None)
     return tuple(int(np.max(length)) for length in shape or (1, 1))
