@@ -48,6 +48,10 @@ class Header(NamedTuple):
     def any_labels(self) -> Array | None:
         return self.labels if self.names is None else self.names
 
+    @property
+    def is_numbering(self) -> bool:
+        return self.labels is not None and _is_numbering(self.labels)
+
     def attributes(self, width: int) -> dict[str, Any]:
         attributes: dict[str, Any] = {"n_features_in_": width}
         if self.names is not None:

@@ -7,10 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from .features import Header
+
 
 def feature_names(model: Any) -> list[str]:
-    numbered = (f"column {j + 1}" for j in range(model.n_features_in_))
-    return [str(name) for name in getattr(model, "feature_names_in_", numbered)]
+    header = Header.fitted(vars(model))
+    if header.any_labels is None or header.is_numbering:
+        return [f"column {j + 1}" for j in range(model.n_features_in_)]
+    return [str(label) for label in header.any_labels]
 
 
 def share(fraction: float) -> str:

@@ -7,14 +7,17 @@ from .._common.extras import extra
 
 with extra("plot"):
     from ._components import correlation_circle, loadings, montage, scree
-    from ._rows import biplot, control_chart, residuals, scores
+    from ._monitoring import contributions, control_chart, outlier_map
+    from ._rows import biplot, residuals, scores
 
 __all__ = [
     "biplot",
+    "contributions",
     "control_chart",
     "correlation_circle",
     "loadings",
     "montage",
+    "outlier_map",
     "residuals",
     "scores",
     "scree",

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Circle
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from .._common.arguments import integer
 from .._common.arrays import as_floats
@@ -18,47 +18,43 @@ from . import _style as style
 
 
 def scree(model: Any, ax: Axes | None = None) -> Axes:
-    """Each component's share of the variance, and the running total."""
+    """Each component's share of the variance, and on a scale of its own, the running total."""
     ratios = np.asarray(model.explained_variance_ratio_, float)
+    if np.isnan(ratios).any():
+        raise ValueError("The shares of variance are unknown, since the components were given.")
     ax, numbers, few = style.axes_or_new(ax), np.arange(1, len(ratios) + 1), len(ratios) <= 50
     if few:
-        ax.bar(numbers, ratios, color=style.BLUE, label="each")
+        ax.bar(numbers, ratios, color=style.BLUE)
     else:
-        ax.stairs(ratios, np.r_[0, numbers] + 0.5, fill=True, color=style.BLUE, label="each")
-    ax.plot(
-        numbers,
-        ratios.cumsum(),
-        "o-" if few else "-",
-        color=style.RED,
-        markersize=4,
-        label="cumulative",
-    )
+        ax.stairs(ratios, np.r_[0, numbers] + 0.5, fill=True, color=style.BLUE)
+    totals = ax.twinx()
+    totals.plot(numbers, ratios.cumsum(), "o-" if few else "-", color=style.RED, markersize=4)
+    totals.spines[["top", "left", "bottom"]].set_visible(False)
+    for side, name, colour, most in [
+        (ax, "Share of variance", style.BLUE, ratios.max(initial=0)),
+        (totals, "Cumulative share", style.RED, ratios.sum()),
+    ]:
+        side.set_ylim(0, 1.05 * most or 1)
+        side.set_ylabel(name, color=colour)
+        side.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        side.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:g}%"))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
-    ax.set(
-        xlabel="Component",
-        ylabel="Share of variance",
-        ylim=(0, 1.04),
-        xlim=(0.4, len(ratios) + 0.6),
-    )
-    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1), borderaxespad=0)
+    ax.set(xlabel="Component", xlim=(0.4, len(ratios) + 0.6))
     return ax
 
 
 def loadings(model: Any, component: int = 0, ax: Axes | None = None, *, top: int = 15) -> Axes:
-    """The largest entries of one component, by feature."""
+    """One component's ``top`` entries as bars; or all as a line, if the columns are in order."""
     (component,) = style.checked_components(model, [component])
-    ax, axis, names = style.axes_or_new(ax), model.components_[component], feature_names(model)
-    shown = np.argsort(-np.abs(axis), kind="stable")[: integer("top", top, least=1)][::-1]
-    ax.barh(
-        range(len(shown)), axis[shown], color=np.where(axis[shown] < 0, style.ORANGE, style.BLUE)
-    )
-    ax.set_yticks(range(len(shown)), [style.shortened(names[j]) for j in shown], **style.as_text())
-    ax.tick_params(axis="y", length=0, labelsize="small")
-    ax.axvline(0, color=style.INK, linewidth=0.8)
-    ax.set_xlabel(f"Loading on {style.axis_name(model, component)}")
-    if len(shown) < len(axis):
-        ax.set_title(f"The {len(shown)} largest of {len(axis)}", loc="left", fontsize="medium")
+    ax, axis = style.axes_or_new(ax), model.components_[component]
+    name = f"Loading on {style.axis_name(model, component)}"
+    if (positions := style.positions_of(model)) is not None:
+        style.line_along(ax, positions, axis)
+        ax.set_ylabel(name)
+    else:
+        colours = np.where(axis < 0, style.ORANGE, style.BLUE)
+        style.named_bars(ax, axis, feature_names(model), top, colours)
+        ax.set_xlabel(name)
     return ax
 
 
@@ -96,13 +92,14 @@ def montage(
         1.06 * width,
         (1.06 if titles is None else 1.25) * height,
     )
+    captions = style.shortened(() if titles is None else titles)
     for i, image in enumerate(stack):
         x, y = i % across * step_x, i // across * step_y
         shades = (image - np.nanmin(image)) / (np.nanmax(image) - np.nanmin(image) or 1)
         ax.imshow(shades, cmap="gray", vmin=0, vmax=1, extent=(x, x + width, y + height, y))
         if titles is not None:
             place = {"ha": "center", "va": "bottom", "fontsize": "small"}
-            ax.text(x + width / 2, y, style.shortened(titles[i]), **place, **style.as_text())
+            ax.text(x + width / 2, y, captions[i], **place, **style.as_text())
     ax.set(
         xlim=(0, (across - 1) * step_x + width), ylim=((count - 1) // across * step_y + height, 0)
     )
