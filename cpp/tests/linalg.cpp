@@ -24,14 +24,13 @@ TEST(svd_finds_planted_values_on_every_route) {
 }
 
 TEST(eigh_and_polar_rebuild_their_matrices_on_every_route) {
-  for (const Index n : {1, 3, 14, 70}) {
-    const std::vector<double> a = with_singular_values(n, n, harmonic(n));
+  for (const Index n : {2, 3, 14, 70}) {
+    const std::vector<double> planted = harmonic(n - 1), a = with_singular_values(n, n, planted);
     std::vector<double> q(n * n), p(n * n), values(n), vectors(n * n);
     const auto square = [n](auto& entries) { return row_major(entries.data(), n, n); };
     polar(square(a), square(q), square(p));
     eigh(square(p), values.data(), square(vectors));
-    for (Index i = 0; i < n; ++i)
-      CHECK(near(values[n - 1 - i], harmonic(n)[i], 1e-13 * values[n - 1]));
+    for (Index i = 0; i + 1 < n; ++i) CHECK(near(values[n - 1 - i], planted[i], 1e-13 * planted[0]));
     for (Index i = 0; i < n * n; ++i) {
       double of_a = 0, of_p = 0;
       for (Index k = 0; k < n; ++k) {

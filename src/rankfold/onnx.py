@@ -1,7 +1,8 @@
 """Importing this teaches skl2onnx to convert pipelines that hold rankfold's linear estimators.
 
 Each becomes its ``transform``. A `LinearDiscriminantAnalysis` becomes a classifier, with the
-outputs "label" and "probabilities", unless it is given the option ``{"scores": True}``.
+outputs "label" and "probabilities" (a tensor, whatever "zipmap" is),
+unless it is given the option ``{"scores": True}``.
 """
 
 from __future__ import annotations
@@ -113,5 +114,5 @@ for _estimator in (PCA, IncrementalPCA, RobustPCA, TruncatedSVD, LinearDiscrimin
         _set_shapes,
         _convert,
         parser=_parse,
-        options={"scores": [True, False]},
+        options={"scores": [True, False], "zipmap": [True, False]},
     )

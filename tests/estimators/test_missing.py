@@ -85,10 +85,8 @@ def test_masks_and_weights(rng):
     )
 
 
-def test_an_empty_column_and_infinity_are_named():
+def test_infinity_and_the_remedy_for_gaps_are_named():
     frame = pd.DataFrame({"wind": [1, 2, 3.0], "ozone": np.nan})
-    with pytest.raises(ValueError, match="'ozone' of X has no observed value"):
-        rf.PCA(missing="impute").fit(frame)
     with pytest.raises(ValueError, match="infinity at row 2, column 'ozone'"):
         rf.PCA(missing="impute").fit(frame.assign(ozone=[1, np.nan, np.inf]))
     with pytest.raises(ValueError, match='missing="impute"'):

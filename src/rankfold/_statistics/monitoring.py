@@ -19,6 +19,7 @@ from .quantiles import beta_quantiles, f_quantiles
 _MOST_LEAD = 1e15  # of a component's deviation over the noise, so that high powers stay in range
 _AMPLE_ROWS = 1000  # for each column; with so many, the subspace is as good as fixed
 _LEAST_SHARE_OF_WHITE = 0.25
+_LEAST_SHARE_LEFT = 0.1  # of the usual limit of Q, for a training row that makes its own component
 _LEAST_REVEALED = 0.01  # of one component, for T² to have a limit
 _PLAIN_SHRINKAGE = 0.98  # above this, the textbook limit for T² stands
 # The estimated mean of T² itself varies between training sets, as a chi-square with about this many
@@ -90,6 +91,11 @@ class ControlChart:
             limits[which] = self._limits(views)[patterns]
         contributions = np.where(missing, np.nan, residuals * residuals)
         q, (t2_limit, q_limit) = np.nansum(contributions, axis=1), limits.T.copy()
+        if self.for_training_rows:
+            # The subspace leans towards a row as far as its leverage h, and leaves it 1 - h of Q.
+            left = 1 - 1 / self.rows - t2 / (self.rows - self.ddof)
+            usual = (self.rows - 1 - len(self.components)) / self.rows
+            q_limit *= np.maximum(left / usual, _LEAST_SHARE_LEFT)
         alarm = (t2 > t2_limit) | (q > q_limit)
         whitened = scores / self.deviations @ self.components
         return MonitorResult(
