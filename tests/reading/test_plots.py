@@ -1,6 +1,7 @@
 import io
 import itertools
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -18,6 +19,8 @@ DRAWINGS = {
     "scores": lambda m, X, ax: plot.scores(m, X, ax, labels=AWKWARD * 10, names=AWKWARD * 10),
     "biplot": lambda m, X, ax: plot.biplot(m, X, ax, labels=AWKWARD * 10),
     "chart": lambda m, X, ax: plot.control_chart(m, X, ax),
+    "map": lambda m, X, ax: plot.outlier_map(m, X, ax, names=AWKWARD * 10, alpha=0.3),
+    "contributions": lambda m, X, ax: plot.contributions(m, X.iloc[0], ax, statistic="t2"),
     "residuals": lambda m, X, ax: plot.residuals(rf.PCA(1).fit(X.iloc[:, :2]), X.iloc[:, :2], ax),
     "montage": lambda m, X, ax: plot.montage(X.to_numpy().reshape(4, 5, 8), ax, titles=AWKWARD),
 }
@@ -61,3 +64,75 @@ def test_a_million_points_make_a_small_file(ax, rng):
     X, svg = rng.standard_normal((1_000_000, 2)), io.BytesIO()
     plot.scores(rf.PCA().fit(X), X, ax, labels=X[:, 0] > 0).figure.savefig(svg, format="svg")
     assert len(svg.getvalue()) < 1_000_000
+
+
+def test_small_shares_fill_the_scree_plot(ax, rng):
+    model = rf.PCA(5).fit(rng.standard_normal((300, 100)))
+    assert plot.scree(model, ax).get_ylim()[1] < 1.1 * model.explained_variance_ratio_[0]
+
+
+def test_twenty_groups_have_twenty_colours_and_ellipses_that_hold_their_share(ax, rng):
+    groups = np.repeat(range(20), 400)
+    X = (
+        rng.standard_normal((8000, 2)) @ [[1, 2], [0, 1]]
+        + 30 * rng.standard_normal((20, 2))[groups]
+    )
+    model = rf.PCA().fit(X)
+    plot.scores(model, X, ax, labels=groups, ellipses=0.8)
+    assert len({rim.get_edgecolor() for rim in ax.patches}) == 20
+    inside = [
+        rim.get_path().contains_points(model.transform(X[groups == i]))
+        for i, rim in enumerate(ax.patches)
+    ]
+    assert_allclose(np.mean(inside), 0.8, atol=0.015)
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.parametrize("pattern", ["{}", "the_measurement_of_nucleus_{}_in_micrometres_squared"])
+def test_a_biplots_names_are_distinct_and_inside_the_figure(pattern, layout):
+    X = load_wine(as_frame=True).data.rename(columns=pattern.format)
+    ax = Figure(layout=layout).subplots()
+    plot.biplot(rf.PCA(2, scale=True).fit(X), X, ax, top=13).figure.savefig(io.BytesIO())
+    names = [text for text in ax.texts if text.get_text()]
+    assert len({text.get_text() for text in names}) == 13
+    boxes = [text.get_window_extent() for text in names]
+    assert all(box.x0 >= 0 and box.x1 <= ax.figure.bbox.x1 for box in boxes)
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
+
+
+@pytest.mark.parametrize("kind", [float, str])
+def test_ordered_columns_give_lines(kind, ax, rng):
+    waves = np.linspace(4000, 400, 37)
+    X = pd.DataFrame(rng.standard_normal((50, 37)), columns=waves.astype(kind))
+    model = rf.PCA(2).fit(X)
+    assert_allclose(
+        plot.loadings(model, 1, ax).lines[-1].get_xydata().T, [waves, model.components_[1]]
+    )
+    X.iloc[0, 5] += 30
+    assert float(plot.contributions(model, X.iloc[0], ax).texts[-1].get_text()) == waves[5]
+
+
+def test_the_outlier_map_places_and_names_a_wild_row(ax, rng):
+    X = pd.DataFrame(rng.standard_normal((80, 5)) * [9, 5, 1, 1, 1]).rename("lot {}".format)
+    X.iloc[7, 4] += 25
+    model = rf.RobustPCA(2).fit(X)
+    found, name = model.monitor(X), plot.outlier_map(model, X, ax).texts[0]
+    assert name.get_text() == "lot 7"
+    assert_allclose(np.square(name.xy), [found.t2[7], found.q[7]])
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.date_range("2026-03-01", periods=40),
+        pd.date_range("2026-03-01", periods=40, tz="Asia/Tokyo"),
+        pd.period_range("2026-03-01", periods=40),
+    ],
+)
+def test_a_control_chart_runs_along_dates(index, ax, rng):
+    X = pd.DataFrame(rng.standard_normal((40, 4)), index)
+    model = rf.PCA(2).fit(X)
+    for arguments in [(model, X), (model.monitor(X), None)]:
+        ax.clear()
+        plot.control_chart(*arguments, ax, times=None if arguments[1] is X else index.to_series())
+        assert ax.lines[1].get_xdata()[0] == np.datetime64("2026-03-01")

@@ -89,7 +89,7 @@ def draw(
         Line2D([], [], color=colour, marker=marker, linestyle="") for colour, marker, _ in marks
     ]
     place = (
-        {"loc": "upper center", "bbox_to_anchor": (0.5, -0.2), "ncols": 4}
+        {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "borderaxespad": 4.5, "ncols": 4}
         if legend_below
         else {"loc": "center left", "bbox_to_anchor": (1, 0.5), "labelspacing": 0.2}
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 import functools
 import itertools
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -29,8 +30,9 @@ MORE_COLOURS = (
     *("#7B4F2C", "#B3A2E0", "#E6194B", "#9ACD32", "#4A5D6B"),
 )
 BLUE, ORANGE, RED, GREY, INK = COLOURS[0], COLOURS[1], COLOURS[5], "#999999", "#222222"
-_LONGEST_NAME = 22
-_CONTEXT = 5  # characters kept before the place where two long names differ
+_LONGEST_NAME = 28
+_CONTEXT = 6  # shared characters that may stay beside the part where long names differ
+_LINE_POINTS = 1.35  # the height of a line of names, in font sizes
 _LEAST_FOR_LINE = 16  # columns
 _CJK_FONTS = {
     "Noto Sans CJK SC",
@@ -64,29 +66,34 @@ def as_text() -> dict[str, Any]:
 def shortened(names: Iterable[object]) -> list[str]:
     """Names of a legible length, which differ wherever the full ones do."""
     texts = ["".join(c if c.isprintable() else " " for c in str(name)) for name in names]
-    short = _cut_apart(sorted(set(texts)), _LONGEST_NAME // 2)
+    short = {text: _without_middle(text) for text in texts}
+    # Names that coincide lose what they share instead. If they still do, they stay whole.
+    for remedy in (_what_differs, lambda clashing: {text: text for text in clashing}):
+        counts = collections.Counter(short.values())
+        short |= remedy([text for text, cut in short.items() if counts[cut] > 1])
     return [short[text] for text in texts]
 
 
-def _cut_apart(texts: list[str], half: int) -> dict[str, str]:
-    """The middle is cut, since long names tend to differ at their ends. Names that then coincide
-    keep the stretch where they first differ."""
-    alike = collections.defaultdict(list)
-    for text in texts:
-        alike[text if len(text) <= 2 * half else f"{text[:half]}…{text[1 - half :]}"].append(text)
-    short = {}
-    for cut, group in alike.items():
-        if len(group) == 1:
-            short[group[0]] = cut
-            continue
-        pairs = zip(group[0], group[-1], strict=False)  # the group is sorted
-        start = max(
-            0, len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))) - _CONTEXT
-        )
-        lead = f"{group[0][:_CONTEXT]}…" if start > _CONTEXT else group[0][:start]
-        rests = _cut_apart([text[start:] for text in group], half if start else 2 * half)
-        short |= {text: lead + rests[text[start:]] for text in group}
-    return short
+def _without_middle(text: str) -> str:
+    """Long names tend to differ at their ends."""
+    half = _LONGEST_NAME // 2
+    return text if len(text) <= _LONGEST_NAME else f"{text[:half]}…{text[1 - half :]}"
+
+
+def _what_differs(texts: list[str]) -> dict[str, str]:
+    """Each without the start and the end that all share, but for the word that those cut into."""
+
+    def shared(ends: list[str]) -> int:
+        same = itertools.takewhile(lambda letters: len(set(letters)) == 1, zip(*ends, strict=False))
+        common = "".join(letters[0] for letters in same)
+        return max(len(re.sub(r"[^\W_]+$", "", common)), len(common) - _CONTEXT)
+
+    start = shared(texts)
+    end = shared([text[start:][::-1] for text in texts])
+    return {
+        text: "…" * (start > 0) + _without_middle(text[start : len(text) - end]) + "…" * (end > 0)
+        for text in texts
+    }
 
 
 def positions_of(model: Any) -> Array | None:
@@ -150,33 +157,36 @@ def named_arrows(ax: Axes, tips: Array, names: Sequence[str], reach: float, most
     arrow = {"arrowstyle": "-|>", "color": INK, "linewidth": 1, "shrinkA": 0, "shrinkB": 0}
     for j in longest:
         ax.annotate("", tips[j], (0, 0), arrowprops=arrow, annotation_clip=False)
-    texts, widths = dict(zip(longest, shortened(names[j] for j in longest), strict=True)), []
-    for side in (-1, 1):
-        here = [j for j in longest[np.argsort(tips[longest, 1])] if (tips[j, 0] >= 0) == (side > 0)]
-        heights = _spread(tips[here, 1], min(0.15, 2 / max(1, len(here))) * reach, reach)
-        for j, height in zip(here, heights, strict=True):
-            ax.plot(
-                [tips[j, 0], side * 1.04 * reach],
-                [tips[j, 1], height],
-                ":",
-                color=GREY,
-                linewidth=0.7,
-            )
-            place = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": "small"}
-            ax.text(side * 1.07 * reach, height, texts[j], **place, **as_text())
-        widths.append(max((_points_across(texts[j]) for j in here), default=0))
-    # The limits make room for the names, so that no layout or neighbouring plot can cut them.
+    texts = dict(zip(longest, shortened(names[j] for j in longest), strict=True))
+    rising = longest[np.argsort(tips[longest, 1])]
+    sides = {-1: rising[tips[rising, 0] < 0], 1: rising[tips[rising, 0] >= 0]}
+    # The limits make room for the names, so that no edge or neighbouring plot cuts them. Lengths
+    # are in points. Names are made smaller where they would take over half of the width.
     across, up = ax.get_position(original=True).size * ax.figure.bbox.size * 72 / ax.figure.dpi
-    points_per_reach = max(min(up / 2.1, (across - sum(widths)) / 2.14), across / 8)
-    left, right = (1.07 + np.array(widths) / points_per_reach) * reach
-    ax.set(xlim=(-left, right), ylim=(-1.05 * reach, 1.05 * reach), aspect="equal")
+    font = font_manager.FontProperties(size="small")
+    widths = np.array(
+        [max((_width(texts[j], font) for j in here), default=0) for here in sides.values()]
+    )
+    shrink = float(np.clip(across / 2 / (widths.sum() or 1), 0.7, 1))
+    size, widths = shrink * font.get_size_in_points(), shrink * widths
+    per_point = reach / max(min(up / 2.1, (across - widths.sum()) / 2.14), across / 6)
+    gap = _LINE_POINTS * size * per_point
+    height = max(reach, gap * max(map(len, sides.values())) / 2)
+    for side, here in sides.items():
+        for j, y in zip(here, _spread(tips[here, 1], gap, height), strict=True):
+            ax.plot(
+                [tips[j, 0], side * 1.04 * reach], [tips[j, 1], y], ":", color=GREY, linewidth=0.7
+            )
+            place = {"ha": "left" if side > 0 else "right", "va": "center", "fontsize": size}
+            ax.text(side * 1.07 * reach, y, texts[j], **place, **as_text())
+    left, right = 1.07 * reach + widths * per_point
+    ax.set(xlim=(-left, right), ylim=(-1.05 * height, 1.05 * height), aspect="equal")
     ax.spines["bottom"].set_bounds(-reach, reach)
-    ticks = MaxNLocator(5, symmetric=True).tick_values(-reach, reach)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10], symmetric=True).tick_values(-reach, reach)
     ax.set_xticks(ticks[np.abs(ticks) <= reach])
 
 
-def _points_across(text: str) -> float:
-    font = font_manager.FontProperties(size="small")
+def _width(text: str, font: Any) -> float:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # a missing glyph is reported when it is drawn
         return float(text_to_path.get_text_width_height_descent(text, font, False)[0]) * 1.05
@@ -192,7 +202,7 @@ def _spread(heights: Array, gap: float, reach: float) -> Array:
 
 def cross_hairs(ax: Axes, names: Sequence[str]) -> None:
     """Axes through the origin, which leave both sides free for the arrows' names."""
-    reach = ax.get_ylim()[1]
+    reach = ax.spines["bottom"].get_bounds()[1]
     ax.plot([-reach, reach], [0, 0], [0, 0], [-reach, reach], color=GREY, linewidth=0.5, zorder=0)
     ax.spines["left"].set_visible(False)
     ax.set_yticks([])
