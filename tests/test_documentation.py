@@ -7,6 +7,7 @@ import runpy
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import rankfold as rf
@@ -26,6 +27,20 @@ def test_example(script, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "argv", [script.name])
     runpy.run_path(str(script), run_name="__main__")
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("name", ["faulty_channel", "embeddings_to_onnx"])
+def test_an_example_for_real_data_takes_a_file(name, rng, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    bands = np.exp(-np.square((np.arange(60) - np.array([[15], [30], [42]])) / 25))
+    table = (1 + 0.3 * rng.random((400, 3))) @ bands + 1e-4 * rng.standard_normal((400, 60))
+    np.savetxt("table.csv", np.r_[[np.arange(900, 960)], table], delimiter=",")
+    np.save("table.npy", table.astype(np.float32))
+    monkeypatch.setattr(
+        sys, "argv", [name, "table.csv" if name == "faulty_channel" else "table.npy"]
+    )
+    runpy.run_path(str(ROOT / f"examples/real_data/{name}.py"), run_name="__main__")
     assert capsys.readouterr().out
 
 
