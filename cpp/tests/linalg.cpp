@@ -30,7 +30,8 @@ TEST(eigh_and_polar_rebuild_their_matrices_on_every_route) {
     const auto square = [n](auto& entries) { return row_major(entries.data(), n, n); };
     polar(square(a), square(q), square(p));
     eigh(square(p), values.data(), square(vectors));
-    for (Index i = 0; i + 1 < n; ++i) CHECK(near(values[n - 1 - i], planted[i], 1e-13 * planted[0]));
+    for (Index i = 0; i + 1 < n; ++i)
+      CHECK(near(values[n - 1 - i], planted[i], 1e-13 * planted[0]));
     for (Index i = 0; i < n * n; ++i) {
       double of_a = 0, of_p = 0;
       for (Index k = 0; k < n; ++k) {

@@ -38,7 +38,7 @@ class _Graph:
         name = self._scope.get_unique_variable_name(name)
         kind = helper.np_dtype_to_tensor_dtype(values.dtype)
         self._container.add_initializer(name, kind, list(values.shape), values.ravel())
-        return name
+        return str(name)
 
     def node(
         self, operator: str, *inputs: str, output: str | None = None, **attributes: Any

@@ -80,6 +80,12 @@ def test_rows_in_an_exact_plane_are_not_flagged_for_rounding(rng):
         assert rf.RobustPCA(count).fit(X).outliers_.nonzero()[0].tolist() == [0]
 
 
+def test_a_majority_of_equal_rows_leaves_the_rest_as_outliers(rng):
+    with pytest.warns(UserWarning, match="Most rows"):
+        model = rf.RobustPCA(2).fit(np.r_[np.ones((50, 5)), rng.standard_normal((10, 5))])
+    assert model.outliers_.nonzero()[0].tolist() == list(range(50, 60))
+
+
 def test_a_lower_support_withstands_more(rng):
     X, axes = clean_table(rng, 300, 8)
     X[:120] += 30 * axes[-1]

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.linalg
 from factorisations import adjoint, assert_is_svd, assert_orthonormal
@@ -122,7 +123,7 @@ def test_angles(rng):
 
 
 @pytest.mark.parametrize(
-    "form", [np.asarray, np.ndarray.tolist, sparse.csr_array, aslinearoperator]
+    "form", [np.asarray, np.ndarray.tolist, pd.DataFrame, sparse.csr_array, aslinearoperator]
 )
 @pytest.mark.parametrize("rank", [0, 1, 2, 5, 30])
 def test_low_rank_even_where_it_cuts_a_repeated_value(rank, form, rng):

@@ -11,10 +11,11 @@ from .._backend import active
 from .._backend.protocol import PcaSettings
 from .._common import arguments as check
 from .._common.arrays import as_table, require_finite
+from .._common.errors import warn
 from .._common.memory import require_memory
 from .._common.public import public
 from .._common.types import Array, Seed
-from .._solvers.fitting import warn_if_constant, warn_if_short
+from .._solvers.fitting import warn_if_short
 from .._statistics import robust
 from .features import header_of
 from .fitted import on_snapshot
@@ -117,7 +118,8 @@ class RobustPCA(GaussianSubspace):
         settings = PcaSettings(count, scale)
         fit = active.backend.fit_pca(table, members.astype(float), settings, None)
         warn_if_short(fit, settings)
-        warn_if_constant(fit)
+        if not fit.feature_deviations.any():
+            warn("Most rows of X are the same, so their components have no variance.")
         if not members.all():
             fit = robust.untrimmed(fit)
         flags = {"outliers_": robust.outliers(table, fit, members, support)}

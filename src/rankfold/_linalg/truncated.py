@@ -14,6 +14,7 @@ from .._common import arguments as check
 from .._common.arrays import as_floats, as_matrix, is_sparse, require_finite
 from .._common.conventions import conventional_signs, count_for_share, under_sign_rule
 from .._common.errors import ConvergenceWarning, warn
+from .._common.foreign import is_instance
 from .._common.public import public
 from .._common.triangles import adjoint
 from .._common.types import Array, Seed
@@ -119,7 +120,10 @@ def low_rank(a: Any, rank: int | None = None, *, energy: float | None = None) ->
     >>> best.rank, round(best.frobenius_error, 9), round(best.spectral_error, 9)
     (1, 5.0, 4.0)
     """
-    if isinstance(a, list | tuple):
+    has_complex_columns = hasattr(a, "iloc") and any(
+        kind.kind == "c" for kind in np.ravel(a.dtypes)
+    )
+    if isinstance(a, list | tuple) or has_complex_columns or is_instance(a, "torch", "Tensor"):
         a = as_floats(a, "a", keep_complex=True)
     if is_complex(a):
         return _complex_low_rank(a, rank, energy)

@@ -85,8 +85,7 @@ def _observed(block: Block, weights: Array | None = None) -> _Observed:
         return sums, seen, gaps
 
     parts_of_rows = map_blocks(totals, _parts(len(block)), block.size)
-    sums, seen, gaps = (sum(terms) for terms in zip(*parts_of_rows, strict=True))
-    return _Observed(origin, sums, seen, gaps)
+    return reduce(_merged, (_Observed(origin, *part) for part in parts_of_rows))
 
 
 def _parts(rows: int, count: int = 16) -> list[slice]:

@@ -83,6 +83,7 @@ def _by_groups(
     for g, members in enumerate(np.array_split(rng.permutation(rows), _GROUPS)):
         block = table_of(table[np.sort(members)])
         own = active.backend.passes(block).moments(None, True)
+        assert own.scatter is not None
         gains = np.where(own.squares > 0, whole.factor, 0) / own.factor
         mean = (own.shift - whole.shift) * whole.factor + own.residue * gains - whole.residue
         sizes[g], sums[g] = len(members), len(members) * mean

@@ -168,7 +168,9 @@ def _outlyingness(rows: Array, support: int, rng: np.random.Generator) -> Array:
         for span in cached_blocks(len(rows), _DIRECTIONS, least=256):
             places = row_products(rows[span], scaled)
             places -= centres
-            np.maximum(worst[span], np.abs(places, out=places).max(axis=1, initial=0), out=worst[span])
+            np.maximum(
+                worst[span], np.abs(places, out=places).max(axis=1, initial=0), out=worst[span]
+            )
 
     first = rng.integers(len(rows), size=_DIRECTIONS)
     look_along(rows[first] - rows[(first + rng.integers(1, len(rows), _DIRECTIONS)) % len(rows)])
