@@ -141,7 +141,11 @@ RULES = {
     ),
     "constant_column": (
         fit(np.c_[PLAIN, np.full(40, 0.1)], 2, scale=True),
-        *("pca.model", "np.where(is_scaled, columns.map.factor, 1)", "columns.map.factor"),
+        *("pca.model", "1 / columns.divisors", "columns.map.factor / unit"),
+    ),
+    "pareto": (
+        fit(np.c_[PLAIN, np.full(40, 0.1)], 2, scale="pareto"),
+        *("pca.columns", "self.unit / self.divisors", "self.unit / self.divisors**2"),
     ),
     "rounded_constant": (
         fit(np.c_[PLAIN, np.tile([0.3, 0.1 + 0.2], 20)], 2, scale=True),
