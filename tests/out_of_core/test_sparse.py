@@ -144,3 +144,25 @@ def test_a_malformed_matrix_is_refused(message, form, user):
     DAMAGE[message](a)
     with pytest.raises(ValueError, match=message):
         USERS[user](a)
+
+
+@pytest.mark.native
+@pytest.mark.parametrize("layout", ["csr", "csc"])
+@pytest.mark.parametrize(
+    ("shape", "solver"), [((9000, 60), "covariance_eigh"), ((150, 4000), "gram")]
+)
+def test_a_table_that_threads_share_gives_the_same_fit_on_any_number(
+    shape, solver, layout, rng, threads
+):
+    X = rng.poisson(0.5, shape) * rng.uniform(1, 2, shape[1])
+    X[:, 3] += 1e6
+    X[: len(X) // 2, 5] = 0
+    weights, table = rng.integers(0, 3, len(X)), scipy.sparse.coo_array(X).asformat(layout)
+    fits = []
+    for count in (1, 4):
+        threads(count)
+        fits.append(rf.PCA(4, scale=True, svd_solver=solver).fit(table, None, weights))
+    want = rf.PCA(4, scale=True).fit(X, None, weights)
+    assert_allclose(fits[0].mean_, want.mean_, rtol=1e-13)
+    assert_allclose(fits[0].explained_variance_, want.explained_variance_, rtol=1e-9)
+    assert np.array_equal(fits[0].components_, fits[1].components_)
