@@ -3,7 +3,7 @@
     python faulty_channel.py [FILE]
 
 FILE is a CSV with one spectrum per row, under a header of wavenumbers. The default comes with the
-package chemotools: 1,629 infrared spectra of one fermentation (Cabaneros Lopez and others, 2021).
+package chemotools: 1,629 infrared spectra of one fermentation (Cabaneros Lopez and others).
 Those are sound, so one channel is made to read 1% of the signal's range too high in the last rows.
 """
 
