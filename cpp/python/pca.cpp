@@ -15,8 +15,8 @@ PcaOptions options_from(py::handle settings) {
   options.pareto = settings.attr(RANKFOLD_NAME("pareto")).cast<bool>();
   if (const py::object given = settings.attr(RANKFOLD_NAME("divisors")); !given.is_none()) {
     const Index count = py::len(given);
-    options.divisors.assign(vector_of<double>(given, count),
-                            vector_of<double>(given, count) + count);
+    const double* divisors = vector_of<double>(given, count);
+    options.divisors.assign(divisors, divisors + count);
   }
   options.ddof = settings.attr(RANKFOLD_NAME("ddof")).cast<double>();
   const py::object solver = settings.attr(RANKFOLD_NAME("solver"));

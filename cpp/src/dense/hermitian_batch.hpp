@@ -20,7 +20,7 @@ class HermitianBatch {
   static bool suits(Index size, Index count) {
     // Measured crossovers.
     constexpr Index kLargestInStack = 22, kLargestAlone = kParts<S> == 2 ? 8 : 10;
-    return size <= (2 * count > kernels::active().lanes ? kLargestInStack : kLargestAlone);
+    return size <= (fills_lanes(count) ? kLargestInStack : kLargestAlone);
   }
 
   HermitianBatch(Index size, bool with_vectors) : lanes_(kernels::active().lanes) {

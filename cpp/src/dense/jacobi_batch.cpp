@@ -14,8 +14,6 @@ constexpr Index kMostEntriesAcrossLanes = 400;
 constexpr Index kMostComplexEntries = 1200;  // of a column and its rotations, times the columns
 constexpr Index kMostComplexEntriesAlone = 170;
 
-bool fills_lanes(Index count) { return 2 * count > kernels::active().lanes; }
-
 template <class S>
 double largest_part(View<S> a) {
   double largest = 0;

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "dense/svd.hpp"
+#include "kernels/dispatch.hpp"
 
 namespace rankfold {
+
+// Whether `count` matrices, one to a SIMD lane, would use over half of the lanes.
+inline bool fills_lanes(Index count) { return 2 * count > kernels::active().lanes; }
 
 // The rare part of the function below. `total` is the sum of the sizes of the entries' parts.
 template <class S>

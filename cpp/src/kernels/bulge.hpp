@@ -42,15 +42,15 @@ struct BandRow {
 
 // Writes the reflection that takes x onto its first axis, as its vector and then tau, and applies
 // it to x.
-RANKFOLD_INLINE void reflect_onto_first(double* x, Index stride, double* h) {
+RANKFOLD_INLINE void reflect_onto_first(double* x, double* h) {
   double squares[4] = {};  // independent chains
   RANKFOLD_UNROLL
-  for (int i = 1; i < kBand; ++i) squares[i % 4] += x[i * stride] * x[i * stride];
+  for (int i = 1; i < kBand; ++i) squares[i % 4] += x[i] * x[i];
   const Reflection found = reflection(x[0], (squares[0] + squares[1]) + (squares[2] + squares[3]));
   RANKFOLD_UNROLL
   for (int i = 1; i < kBand; ++i) {
-    h[i] = found.scale * x[i * stride];
-    x[i * stride] = 0;
+    h[i] = found.scale * x[i];
+    x[i] = 0;
   }
   h[0] = 1, h[kBand] = found.tau, x[0] = found.image;
 }
@@ -91,11 +91,11 @@ void chase_bulge(const Bulge& job) {
   if (job.waiting) {
     reflect_columns(above, stride, job.waiting);
     BandRow::at(above).store_at(line);
-    reflect_onto_first(line, 1, right);
+    reflect_onto_first(line, right);
     reflect_rows(above, stride, right);
     BandRow::at(line).store_at(above);
   } else {
-    reflect_onto_first(diagonal - stride, 1, right);
+    reflect_onto_first(diagonal - stride, right);
   }
   if (job.is_symmetric) {
     // The block has moved on by one since the last sweep, and its new row is known only as a
@@ -109,7 +109,7 @@ void chase_bulge(const Bulge& job) {
   }
   reflect_rows(diagonal, stride, right);
   for (Index i = 0; i < kBand; ++i) line[i] = diagonal[i * stride];
-  reflect_onto_first(line, 1, job.left);
+  reflect_onto_first(line, job.left);
   reflect_columns(diagonal, stride, job.left);
   for (Index i = 0; i < kBand; ++i) diagonal[i * stride] = line[i];
 }

@@ -31,6 +31,12 @@ def non_negative(name: str, value: Any) -> float:
     return float(value)
 
 
+def probability(name: str, value: Any) -> float:
+    if not 0 < non_negative(name, value) < 1:
+        raise ValueError(f"{name} must lie strictly between 0 and 1, not {value}.")
+    return float(value)
+
+
 def fraction(name: str, value: Any) -> float:
     if not 0 < non_negative(name, value) <= 1:
         raise ValueError(f"{name} must be above 0 and at most 1, not {value}.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from .._backend.protocol import PcaFit, SparseTable
-from .._common.arguments import flag, non_negative
+from .._common.arguments import flag, probability
 from .._common.arrays import as_vector, is_sparse
 from .._common.conventions import allowed_error, is_constant, normalising_factor
 from .._common.memory import require_memory
@@ -194,8 +194,7 @@ class GaussianSubspace(Subspace):
         Pass ``training=True`` for the rows that the model was fitted to. Each of those has helped
         to make the components and variances that it is judged by, so their limits differ.
         """
-        if not 0 < non_negative("alpha", alpha) < 1:
-            raise ValueError(f"alpha must lie strictly between 0 and 1, not {alpha}.")
+        probability("alpha", alpha)
         table = self._table_in_memory(X)
         require_memory(
             _COPIES_TO_MONITOR * 8 * math.prod(table.shape), "Monitor fewer rows at a time."

@@ -74,8 +74,7 @@ def stability(
     if not isinstance(model, GaussianSubspace):
         raise TypeError(f"model must be a fitted PCA, not a {type(model).__name__}.")
     count = check.integer("n_resamples", n_resamples, least=2)
-    if not 0 < check.non_negative("confidence", confidence) < 1:
-        raise ValueError(f"confidence must lie strictly between 0 and 1, not {confidence}.")
+    check.probability("confidence", confidence)
     model, rng = model._snapshot(), np.random.default_rng(check.seed(random_state))
     table = _training_rows(model, X)
     axes = model.components_.astype(float)

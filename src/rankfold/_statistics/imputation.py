@@ -111,10 +111,12 @@ def _learn_filler(
 
 def _means_and_spreads(table: Array, weights: Array) -> tuple[Array, Array]:
     """An empty column counts as one of zeros."""
-    table = np.where(np.isnan(table).all(axis=0), 0, table)
     missing = np.isnan(table)
+    is_empty = missing.all(axis=0)
     origin = table[missing.argmin(axis=0), np.arange(table.shape[1])].astype(float)
-    differences, shares = np.where(missing, 0, table - origin), ~missing * weights[:, None]
+    origin[is_empty] = 0
+    differences = np.where(missing, 0, table - origin)
+    shares = (~missing | is_empty) * weights[:, None]
     unit = normalising_factor(np.abs(differences).max(axis=0))
     differences *= unit
     offset = np.average(differences, axis=0, weights=shares)
