@@ -1,5 +1,5 @@
-// Parallel loops. Callers cut work into tasks by its size alone, never by the thread count, so
-// that the thread count changes no result.
+// Parallel loops. Callers cut a sum into tasks by its size alone, so that the thread count changes
+// no result. Only entries that are computed apart may be shared out by the thread count.
 #pragma once
 
 #include "rankfold/view.hpp"

@@ -2,7 +2,8 @@
 
 A tall table is dealt at random into groups of rows, and it is the groups that are drawn with
 replacement. A sample's scatter matrix is then a weighted sum of theirs, so all samples together
-take one pass over the table. Since the deal is random, the order of the rows does not matter.
+take two passes over the table: one for its moments and one for the groups'. Since the deal is
+random, the order of the rows does not matter.
 """
 
 from __future__ import annotations

@@ -109,7 +109,7 @@ class DivideAndConquer {
     return true;
   }
 
-  // Rotates two slots of equal d, so that the first has no z left_.
+  // Rotates two slots of equal d, so that the first has no z left.
   void move_weight(Index from, Index to, bool on_both_sides) {
     const double length = std::sqrt(z_[from] * z_[from] + z_[to] * z_[to]);
     if (length < kEpsilon * kEpsilon) return;
